@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/wire"
 )
 
 // cutsEnv is a seed for a sample of the calls, a range such as 10-20, or "all".
@@ -20,7 +21,7 @@ const cutsEnv = "HOLDFAST_CUTS"
 
 func TestFaultCutAtEachCall(t *testing.T) {
 	t.Parallel()
-	for name, lost := range map[string]rpcKind{"request lost": rpcCall, "reply lost": rpcReply} {
+	for name, lost := range map[string]wire.Kind{"request lost": wire.Call, "reply lost": wire.Reply} {
 		t.Run(name, func(t *testing.T) {
 			oneCLI(t, func(_ *testing.T, l *lab) {
 				s := newStackLab(l)
@@ -38,8 +39,8 @@ func TestFaultCutAtEachCall(t *testing.T) {
 		oneCLI(t, func(_ *testing.T, l *lab) {
 			s := newStackLab(l)
 			isChange := func(procedure uint32) bool { return slices.Contains(changingProcedures, procedure) }
-			s.cutEachCall(uint64(rpcStream), isChange, func(phase stackPhase, call int) int {
-				s.survive(phase, nthPacket(call, rpcReply, changingProcedures...), func(*workspace.Process, rpcPacket) { s.relay.cutOff() })
+			s.cutEachCall(uint64(wire.Stream), isChange, func(phase stackPhase, call int) int {
+				s.survive(phase, nthPacket(call, wire.Reply, changingProcedures...), func(*workspace.Process, rpcPacket) { s.relay.cutOff() })
 				return call
 			})
 		})
@@ -90,7 +91,7 @@ func (s *stackLab) cutEachCall(stream uint64, counts func(procedure uint32) bool
 // cutSweep cuts at a call and, for as long as the provider repeats what was cut
 // and carries on, at each one after it. So one apply tries many calls.
 type cutSweep struct {
-	lost rpcKind
+	lost wire.Kind
 	from int
 
 	calls    int // not counting repeats, or the opening of connections
@@ -101,17 +102,17 @@ type cutSweep struct {
 }
 
 func (c *cutSweep) picks(p rpcPacket) bool {
-	if c.over || p.procedure == procAuthList || p.procedure == procConnectOpen {
+	if c.over || p.Procedure() == wire.AuthList || p.Procedure() == wire.ConnectOpen {
 		return false
 	}
 	switch {
-	case p.kind == rpcCall && c.awaiting:
-		c.awaiting, c.over = false, p.procedure != c.current.procedure || !bytes.Equal(p.payload, c.current.payload)
-	case p.kind == rpcCall:
+	case p.Kind() == wire.Call && c.awaiting:
+		c.awaiting, c.over = false, p.Procedure() != c.current.Procedure() || !bytes.Equal(p.Payload(), c.current.Payload())
+	case p.Kind() == wire.Call:
 		c.calls++
 		c.current, c.due = p, c.calls >= c.from
 	}
-	if !c.due || p.kind != c.lost {
+	if !c.due || p.Kind() != c.lost {
 		return false
 	}
 	c.due, c.awaiting = false, true

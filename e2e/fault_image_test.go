@@ -18,6 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"holdfast/internal/wire"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -228,7 +230,7 @@ func TestFaultPoolIsFull(t *testing.T) {
 
 		// The room goes while the image is on its way: at its start, and just before its end.
 		for _, packet := range []int{1, 13} {
-			relay.arm(nthPacket(packet, rpcStream, procVolumeUpload), func(rpcPacket) { fill() })
+			relay.arm(nthPacket(packet, wire.Stream, wire.VolumeUpload), func(rpcPacket) { fill() })
 			assert.Contains(t, l.applyFails(pool+sourcedVolume("v", "medium", inPool)), `pool "small" has room`)
 			assert.Empty(t, l.onHost("rm "+dir+"/.filler; ls "+dir))
 		}

@@ -10,42 +10,43 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/wire"
 )
 
 // stackMoment is the nth packet of a kind and a procedure.
 type stackMoment struct {
 	name      string
 	n         int
-	kind      rpcKind
+	kind      wire.Kind
 	procedure uint32
 }
 
 func (m stackMoment) trigger() rpcTrigger { return nthPacket(m.n, m.kind, m.procedure) }
 
 var (
-	midUpload = stackMoment{"amid an upload", 3, rpcStream, procVolumeUpload}
+	midUpload = stackMoment{"amid an upload", 3, wire.Stream, wire.VolumeUpload}
 
 	// stackLives holds a moment for each phase, for each of several lives.
 	stackLives = [][3]stackMoment{
 		{
 			midUpload,
-			{"once a disk is plugged in", 1, rpcReply, procDomainAttach},
-			{"once the guest is off", 1, rpcReply, procDomainDestroy},
+			{"once a disk is plugged in", 1, wire.Reply, procDomainAttach},
+			{"once the guest is off", 1, wire.Reply, procDomainDestroy},
 		},
 		{
-			{"once the guest runs", 1, rpcReply, procDomainCreate},
-			{"amid the new seed's upload", 1, rpcStream, procVolumeUpload},
-			{"once a volume is deleted", 1, rpcReply, procVolumeDelete},
+			{"once the guest runs", 1, wire.Reply, procDomainCreate},
+			{"amid the new seed's upload", 1, wire.Stream, wire.VolumeUpload},
+			{"once a volume is deleted", 1, wire.Reply, procVolumeDelete},
 		},
 		{
-			{"once the pool's directory is made", 1, rpcReply, procPoolBuild},
-			{"once a marker is made", 1, rpcReply, procVolumeCreate},
-			{"once the pool is stopped", 1, rpcReply, procPoolDestroy},
+			{"once the pool's directory is made", 1, wire.Reply, procPoolBuild},
+			{"once a marker is made", 1, wire.Reply, procVolumeCreate},
+			{"once the pool is stopped", 1, wire.Reply, procPoolDestroy},
 		},
 		{
-			{"once the network runs", 1, rpcReply, procNetworkCreate},
-			{"once a blank volume is made", 2, rpcReply, procVolumeCreate},
-			{"before a volume is deleted", 3, rpcCall, procVolumeDelete},
+			{"once the network runs", 1, wire.Reply, procNetworkCreate},
+			{"once a blank volume is made", 2, wire.Reply, procVolumeCreate},
+			{"before a volume is deleted", 3, wire.Call, procVolumeDelete},
 		},
 	}
 )
@@ -112,8 +113,8 @@ func TestFaultKilledAndThenDestroyed(t *testing.T) {
 		l.writeFile("base.img", string(randomImage(2*mib)))
 		for _, moment := range []stackMoment{
 			midUpload,
-			{"once the overlay is made", 4, rpcReply, procVolumeCreate},
-			{"once the guest runs", 1, rpcReply, procDomainCreate},
+			{"once the overlay is made", 4, wire.Reply, procVolumeCreate},
+			{"once the guest runs", 1, wire.Reply, procDomainCreate},
 		} {
 			t.Logf("killing the provider %s", moment.name)
 			s.relay.arm(moment.trigger(), func(p rpcPacket) { assert.NoError(t, killProvider(nil, p)) })

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io"
 	"net"
@@ -10,22 +9,21 @@ import (
 	"sync"
 	"syscall"
 
+	"holdfast/internal/wire"
+
 	"github.com/stretchr/testify/require"
 )
 
 // The numbers of libvirt's procedures, from remote_protocol.x.
 const (
-	procConnectOpen   = 1
 	procDomainCreate  = 196
 	procDomainDestroy = 234
 	procNetworkCreate = 39
-	procAuthList      = 66
 	procPoolBuild     = 79
 	procPoolDestroy   = 80
 	procVolumeCreate  = 93
 	procVolumeDelete  = 94
 	procDomainAttach  = 160
-	procVolumeUpload  = 208
 )
 
 // changingProcedures are those by which the tests' configurations change a host.
@@ -58,22 +56,11 @@ var changingProcedures = []uint32{
 	291, // NetworkUpdate
 }
 
-// rpcKind is the type of a packet.
-type rpcKind uint32
-
-const (
-	rpcCall   rpcKind = 0
-	rpcReply  rpcKind = 1
-	rpcStream rpcKind = 3
-)
-
 // rpcPacket is a packet on its way through an rpcRelay.
 type rpcPacket struct {
-	procedure uint32
-	kind      rpcKind
+	wire.Packet
 	// client is the process id of the provider that it comes from or goes to.
-	client  int
-	payload []byte
+	client int
 }
 
 // rpcTrigger picks the packets at which a fault strikes.
@@ -81,9 +68,9 @@ type rpcTrigger func(rpcPacket) bool
 
 // nthPacket picks the nth packet of a kind and of any of the procedures,
 // counting from 1.
-func nthPacket(n int, kind rpcKind, procedures ...uint32) rpcTrigger {
+func nthPacket(n int, kind wire.Kind, procedures ...uint32) rpcTrigger {
 	return func(p rpcPacket) bool {
-		if p.kind != kind || !slices.Contains(procedures, p.procedure) {
+		if p.Kind() != kind || !slices.Contains(procedures, p.Procedure()) {
 			return false
 		}
 		n--
@@ -198,17 +185,12 @@ func (r *rpcRelay) serve(client *net.UnixConn) {
 }
 
 func (r *rpcRelay) forward(from io.Reader, to io.Writer, client net.Conn, pid int) error {
-	const headerSize, procedureAt, kindAt = 28, 12, 16
 	for {
-		packet := make([]byte, headerSize)
-		if _, err := io.ReadFull(from, packet); err != nil {
+		packet, err := wire.Read(from)
+		if err != nil {
 			return err
 		}
-		packet = append(packet, make([]byte, binary.BigEndian.Uint32(packet)-headerSize)...)
-		if _, err := io.ReadFull(from, packet[headerSize:]); err != nil {
-			return err
-		}
-		seen := rpcPacket{binary.BigEndian.Uint32(packet[procedureAt:]), rpcKind(binary.BigEndian.Uint32(packet[kindAt:])), pid, packet[headerSize:]}
+		seen := rpcPacket{packet, pid}
 		if strike := r.inspect(seen); strike != nil {
 			strike(seen)
 		}
@@ -224,8 +206,8 @@ func (r *rpcRelay) forward(from io.Reader, to io.Writer, client net.Conn, pid in
 func (r *rpcRelay) inspect(p rpcPacket) (strike func(rpcPacket)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if p.kind == rpcCall {
-		r.calls = append(r.calls, p.procedure)
+	if p.Kind() == wire.Call {
+		r.calls = append(r.calls, p.Procedure())
 	}
 	if r.trigger == nil || !r.trigger(p) {
 		return nil

@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"encoding/binary"
 	"io"
 	"net"
-	"slices"
 	"sync/atomic"
 	"time"
+
+	"holdfast/internal/wire"
 )
 
 // relay stands between a provider and libvirtd, to count calls and to add latency.
@@ -55,12 +55,11 @@ func (r *relay) serve(ctx context.Context, client net.Conn, socket string) {
 	go func() {
 		defer close(travelling)
 		for {
-			bytes, err := readPacket(client)
+			bytes, err := wire.Read(client)
 			if err != nil {
 				return
 			}
-			const kindAt, kindCall = 16, 0
-			if binary.BigEndian.Uint32(bytes[kindAt:]) == kindCall {
+			if bytes.Kind() == wire.Call {
 				r.calls.Add(1)
 			}
 			travelling <- packet{bytes, time.Now().Add(time.Duration(r.roundTrip.Load()))}
@@ -70,14 +69,4 @@ func (r *relay) serve(ctx context.Context, client net.Conn, socket string) {
 		time.Sleep(time.Until(p.due))
 		_, _ = daemon.Write(p.bytes) // The client learns of a failure by the missing reply.
 	}
-}
-
-func readPacket(from io.Reader) ([]byte, error) {
-	length := make([]byte, 4)
-	if _, err := io.ReadFull(from, length); err != nil {
-		return nil, err
-	}
-	bytes := slices.Concat(length, make([]byte, binary.BigEndian.Uint32(length)-4))
-	_, err := io.ReadFull(from, bytes[4:])
-	return bytes, err
 }

@@ -3,28 +3,17 @@ package connect
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"slices"
 	"syscall"
+
+	"holdfast/internal/wire"
 )
 
-// The one call of libvirt's protocol that needs no login and changes nothing.
-const (
-	remoteProgram = 0x20008086
-	procAuthList  = 66
-	typeCall      = 0
-	typeReply     = 1
-	authSASL      = 1
-
-	headerSize = 28
-	// replyLimit is far above the size of any answer to the call.
-	replyLimit = 4 << 10
-	noiseLimit = 64 << 10
-)
+const noiseLimit = 64 << 10
 
 var errNotLibvirt = errors.New("the other end did not answer as a libvirt daemon; check the port and the transport of the URI, and the daemon's log")
 
@@ -51,15 +40,16 @@ func during(ctx context.Context, conn io.Closer, exchange func() error) error {
 	return err
 }
 
+// probe makes the one call that needs no login and changes nothing.
 func probe(conn io.ReadWriter) error {
-	const version, serial, statusOK = 1, 0, 0
 	// If this fails, reading tells why.
-	_, _ = conn.Write(words(headerSize, remoteProgram, version, procAuthList, typeCall, serial, statusOK))
+	_, _ = conn.Write(wire.New(nil, wire.AuthList, wire.Call, wire.OK).Bytes())
 
-	// The header ends with a status, and starts with the length.
-	signature := words(remoteProgram, version, procAuthList, typeReply, serial)
+	// The header starts with the length, and ends with a status.
+	const word = 4
+	signature := wire.New(nil, wire.AuthList, wire.Reply, wire.OK)[word : wire.HeaderSize-word]
 	var seen []byte
-	for next := make([]byte, 1); len(seen) < headerSize || !bytes.HasSuffix(seen[:len(seen)-4], signature); seen = append(seen, next[0]) {
+	for next := make([]byte, 1); len(seen) < wire.HeaderSize || !bytes.HasSuffix(seen[:len(seen)-word], signature); seen = append(seen, next[0]) {
 		_, err := io.ReadFull(conn, next)
 		if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || len(seen) > noiseLimit {
 			return errNotLibvirt
@@ -68,24 +58,14 @@ func probe(conn io.ReadWriter) error {
 			return err
 		}
 	}
-	length := binary.BigEndian.Uint32(seen[len(seen)-headerSize:])
-	if length < headerSize+4 || length > replyLimit {
+	offer, err := wire.Read(io.MultiReader(bytes.NewReader(seen[len(seen)-wire.HeaderSize:]), conn))
+	switch {
+	case errors.Is(err, wire.ErrMalformed):
 		return errNotLibvirt
-	}
-	methods := make([]byte, length-headerSize)
-	if _, err := io.ReadFull(conn, methods); err != nil {
+	case err != nil:
 		return fmt.Errorf("reading the daemon's first answer: %w", err)
-	}
-	if slices.Equal(methods, words(1, authSASL)) {
+	case slices.Equal(offer.AuthMethods(), []wire.AuthMethod{wire.SASL}):
 		return lastingf("the daemon asks for a SASL login, which is not supported; connect with qemu+ssh, or with qemu+tls and a client certificate")
 	}
 	return nil
-}
-
-func words(values ...uint32) []byte {
-	var encoded []byte
-	for _, value := range values {
-		encoded = binary.BigEndian.AppendUint32(encoded, value)
-	}
-	return encoded
 }

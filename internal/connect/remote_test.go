@@ -12,12 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"holdfast/internal/wire"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // noAuthReply is a daemon's answer to the probe.
-var noAuthReply = string(words(headerSize+8, remoteProgram, 1, procAuthList, typeReply, 0, 0, 1, 0))
+var noAuthReply = string(wire.New(nil, wire.AuthList, wire.Reply, wire.OK).Uint32(1, 0).Bytes())
 
 // serveLoopback returns the address of a server, and the count of its clients.
 func serveLoopback(t *testing.T, serve func(net.Conn)) (string, *atomic.Int32) {
@@ -44,7 +46,7 @@ func serveLoopback(t *testing.T, serve func(net.Conn)) (string, *atomic.Int32) {
 
 func answer(text string) func(net.Conn) {
 	return func(conn net.Conn) {
-		_, _ = io.CopyN(io.Discard, conn, headerSize)
+		_, _ = io.CopyN(io.Discard, conn, wire.HeaderSize)
 		_, _ = io.WriteString(conn, text)
 	}
 }

@@ -4,13 +4,14 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"io"
 	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"holdfast/internal/wire"
 
 	"github.com/digitalocean/go-libvirt"
 	"github.com/google/uuid"
@@ -66,23 +67,23 @@ func (d *fakeDaemon) hangUp() {
 }
 
 func (d *fakeDaemon) serve(conn net.Conn) {
-	const procDomainCreate = 196
+	const procDomainCreate, kindAt = 196, 16
 	for {
-		header := make([]byte, headerSize)
-		if _, err := io.ReadFull(conn, header); err != nil {
+		call, err := wire.Read(conn)
+		if err != nil {
 			return
 		}
-		_, _ = io.CopyN(io.Discard, conn, int64(binary.BigEndian.Uint32(header))-headerSize)
 		if d.silent.Load() {
 			continue
 		}
 		go func() {
-			if binary.BigEndian.Uint32(header[12:]) == procDomainCreate {
+			if call.Procedure() == procDomainCreate {
 				d.starts.Add(1)
 				time.Sleep(d.startTakes)
 			}
-			binary.BigEndian.PutUint32(header[16:], typeReply)
-			_ = append(xdr(header), make([]byte, 32)...).writeTo(conn) // Zeros enough for any reply.
+			reply := call[:wire.HeaderSize]
+			binary.BigEndian.PutUint32(reply[kindAt:], uint32(wire.Reply))
+			_, _ = conn.Write(append(reply, make([]byte, 32)...).Bytes()) // Zeros enough for any reply.
 		}()
 	}
 }

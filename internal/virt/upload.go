@@ -2,11 +2,12 @@ package virt
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"net"
 	"slices"
 	"time"
+
+	"holdfast/internal/wire"
 
 	"github.com/digitalocean/go-libvirt"
 )
@@ -15,11 +16,14 @@ const (
 	// Each upload is a connection, and over SSH a login. More at once are no faster.
 	concurrentUploads = 4
 	stallLimit        = 5 * time.Minute
+	// packetData fills the buffer that libvirt's own client uses.
+	packetData = 256<<10 - 24
 )
 
 var errConfirmed = errors.New("the daemon has ended the upload")
 
-// Upload is a volume's content on its way to the daemon.
+// Upload is a volume's content on its way to the daemon. go-libvirt cannot send
+// holes, and sends packets that are slow for the daemon to take in.
 type Upload struct {
 	conn    net.Conn
 	sparse  bool
@@ -62,7 +66,7 @@ func (v Volume) Upload(ctx context.Context, sparse bool, write func(*Upload) err
 	}
 	defer shared.watch()()
 	defer context.AfterFunc(shared.alive, func() { fail(context.Cause(shared.alive)) })()
-	upload := &Upload{conn: conn, sparse: sparse, buffer: make([]byte, headerSize+packetData), over: over}
+	upload := &Upload{conn: conn, sparse: sparse, buffer: make([]byte, wire.HeaderSize+packetData), over: over}
 	upload.stalled = time.AfterFunc(stallLimit, func() { fail(errSilent) })
 	defer upload.stalled.Stop()
 
@@ -81,42 +85,50 @@ func (v Volume) Upload(ctx context.Context, sparse bool, write func(*Upload) err
 		return err
 	}
 	// A failure here shows in the verdict.
-	_ = upload.send(newPacket(upload.buffer, procVolUpload, typeStream, statusOK))
+	_ = upload.send(wire.New(upload.buffer, wire.VolumeUpload, wire.Stream, wire.OK))
 	<-over.Done()
 	return Ignore(context.Cause(over), errConfirmed)
 }
 
 func (u *Upload) begin(uri string, volume libvirt.StorageVol) error {
-	request := func(procedure uint32) xdr { return newPacket(u.buffer, procedure, typeCall, statusOK) }
-	exchange := func(packet xdr) ([]byte, error) {
-		if err := packet.writeTo(u.conn); err != nil {
+	request := func(procedure uint32) wire.Packet { return wire.New(u.buffer, procedure, wire.Call, wire.OK) }
+	exchange := func(packet wire.Packet) (wire.Packet, error) {
+		if _, err := u.conn.Write(packet.Bytes()); err != nil {
 			return nil, err
 		}
 		return readReply(u.conn)
 	}
 
-	methods, err := exchange(request(procAuthList))
-	if len(methods) >= 8 && binary.BigEndian.Uint32(methods[4:]) == authPolkit {
-		_, err = exchange(request(procAuthPolkit))
+	offer, err := exchange(request(wire.AuthList))
+	if err == nil && slices.Contains(offer.AuthMethods(), wire.Polkit) {
+		_, err = exchange(request(wire.AuthPolkit))
 	}
 	if err != nil {
 		return err
 	}
 	const present, noFlags, fromStart, toEnd = 1, 0, 0, 0
-	if _, err := exchange(request(procConnectOpen).uint32(present).string(uri).uint32(noFlags)); err != nil {
+	if _, err := exchange(request(wire.ConnectOpen).Uint32(present).Text(uri).Uint32(noFlags)); err != nil {
 		return err
 	}
 	flags := uint32(noFlags)
 	if u.sparse {
 		flags = uint32(libvirt.StorageVolUploadSparseStream)
 	}
-	_, err = exchange(request(procVolUpload).string(volume.Pool).string(volume.Name).string(volume.Key).
-		uint64(fromStart).uint64(toEnd).uint32(flags))
+	_, err = exchange(request(wire.VolumeUpload).Text(volume.Pool).Text(volume.Name).Text(volume.Key).
+		Uint64(fromStart).Uint64(toEnd).Uint32(flags))
 	return err
 }
 
-func (u *Upload) send(packet xdr) error {
-	if err := packet.writeTo(u.conn); err != nil {
+func readReply(conn net.Conn) (wire.Packet, error) {
+	reply, err := wire.Read(conn)
+	if err != nil {
+		return nil, err
+	}
+	return reply, classify(reply.Err())
+}
+
+func (u *Upload) send(packet wire.Packet) error {
+	if _, err := u.conn.Write(packet.Bytes()); err != nil {
 		<-u.over.Done() // The reader of the verdict knows the cause, or finds the connection broken too.
 		return context.Cause(u.over)
 	}
@@ -126,7 +138,7 @@ func (u *Upload) send(packet xdr) error {
 
 func (u *Upload) Write(data []byte) (int, error) {
 	for chunk := range slices.Chunk(data, packetData) {
-		if err := u.send(append(newPacket(u.buffer, procVolUpload, typeStream, statusContinue), chunk...)); err != nil {
+		if err := u.send(append(wire.New(u.buffer, wire.VolumeUpload, wire.Stream, wire.Continue), chunk...)); err != nil {
 			return 0, err
 		}
 	}
@@ -136,7 +148,7 @@ func (u *Upload) Write(data []byte) (int, error) {
 // Skip sends n bytes of zeros, as a hole if the volume can have them.
 func (u *Upload) Skip(n int64) error {
 	if u.sparse {
-		return u.send(newPacket(u.buffer, procVolUpload, typeStreamHole, statusContinue).uint64(uint64(n)).uint32(0))
+		return u.send(wire.New(u.buffer, wire.VolumeUpload, wire.StreamHole, wire.Continue).Uint64(uint64(n)).Uint32(0))
 	}
 	zeros := make([]byte, min(n, packetData))
 	for ; n > 0; n -= packetData {
