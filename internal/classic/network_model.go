@@ -16,20 +16,16 @@ import (
 )
 
 type networkModel struct {
-	ID        tf.String             `tf:"id,computed" doc:"The network's UUID."`
-	Name      tf.String             `tf:"name,required,replace" doc:"Name of the network."`
+	frontend.Network
 	Mode      tf.String             `tf:"mode" default:"nat" doc:"nat, route, open, none for an isolated network, or bridge for an existing host bridge."`
 	Addresses tf.List[tf.String]    `tf:"addresses" doc:"Subnets in CIDR notation. The host takes the address given, or the first if that is the subnet's own."`
 	Bridge    tf.String             `tf:"bridge,filled" doc:"Name of the bridge device. Required in bridge mode."`
 	Domain    tf.String             `tf:"domain" doc:"DNS domain of the guests."`
 	MTU       tf.Int                `tf:"mtu" doc:"MTU of the bridge."`
-	Autostart tf.Bool               `tf:"autostart,filled" doc:"Whether the network starts with the host."`
-	Active    tf.Bool               `tf:"active,computed" default:"true" doc:"Whether the network runs. An apply starts it."`
 	DHCP      tf.List[dhcpBlock]    `tf:"dhcp,block,max1,inherit" doc:"The DHCP server, which is on by default."`
 	DNS       tf.List[dnsBlock]     `tf:"dns,block,max1,inherit" doc:"The DNS server, which is on by default."`
 	Routes    tf.List[routeBlock]   `tf:"routes,block" doc:"A static route on the host."`
 	Dnsmasq   tf.List[dnsmasqBlock] `tf:"dnsmasq_options,block,max1" doc:"Lines for dnsmasq's configuration."`
-	frontend.Consent
 	stylesheet
 }
 

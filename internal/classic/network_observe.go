@@ -7,7 +7,8 @@ import (
 
 	"github.com/beevik/etree"
 
-	"holdfast/internal/plan"
+	"holdfast/internal/frontend"
+	"holdfast/internal/netxml"
 	tf "holdfast/internal/tfserver"
 	"holdfast/internal/xmltree"
 )
@@ -16,18 +17,18 @@ import (
 // dhcp and a dns block.
 func observeNetwork(definition *etree.Element) *networkModel {
 	m := &networkModel{
-		ID: attribute(definition, "uuid"), Name: attribute(definition, "name"), Mode: tf.Known("none"),
+		Network: frontend.Network{ID: attribute(definition, "uuid"), Name: attribute(definition, "name")}, Mode: tf.Known("none"),
 		Bridge: attribute(definition, "bridge/@name"), Domain: attribute(definition, "domain/@name"), MTU: intAttribute(definition, "mtu/@size"),
 		DHCP: one(observeDHCP(definition)), DNS: one(observeDNS(definition)),
 		Addresses: observeAll(xmltree.All(definition, "ip"), func(ip *etree.Element) tf.String {
-			subnet := plan.Subnet(ip)
+			subnet := netxml.Subnet(ip)
 			if gateway(subnet.Masked().String()) == subnet {
 				subnet = subnet.Masked()
 			}
 			return tf.Known(subnet.String())
 		}),
 		Routes: observeAll(xmltree.All(definition, "route"), func(route *etree.Element) routeBlock {
-			return routeBlock{CIDR: tf.Known(plan.Subnet(route).String()), Gateway: attribute(route, "@gateway")}
+			return routeBlock{CIDR: tf.Known(netxml.Subnet(route).String()), Gateway: attribute(route, "@gateway")}
 		}),
 	}
 	if xmltree.Find(definition, "forward") != nil {

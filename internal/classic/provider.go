@@ -20,7 +20,7 @@ func Provider() tf.Provider[frontend.Config] {
 			"libvirt_cloudinit_disk": tf.NewResourceType("A cloud-init NoCloud ISO in a pool.", cloudInitDisks{h}),
 			"libvirt_ignition":       tf.NewResourceType("An Ignition configuration in a pool.", scripts{host: h, isJSON: true}),
 			"libvirt_combustion":     tf.NewResourceType("A Combustion script in a pool.", scripts{host: h}),
-			"libvirt_network":        tf.NewResourceType("A virtual network.", networks{h}),
+			"libvirt_network":        tf.NewResourceType("A virtual network.", networks{frontend.Networks[networkModel, *networkModel]{Host: &h.Host}}),
 			"libvirt_domain":         tf.NewResourceType("A virtual machine.", domains{h}),
 		},
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/beevik/etree"
 
-	"holdfast/internal/plan"
+	"holdfast/internal/netxml"
 	"holdfast/internal/virt"
 	"holdfast/internal/xmltree"
 )
@@ -56,7 +56,7 @@ func entries(network *etree.Element) []entry {
 // address out, or -1.
 func subnetOf(network *etree.Element, address netip.Addr) int {
 	return slices.IndexFunc(xmltree.All(network, "ip"), func(subnet *etree.Element) bool {
-		return xmltree.Find(subnet, "dhcp") != nil && plan.Subnet(subnet).Contains(address)
+		return netxml.HasDHCP(subnet) && netxml.Subnet(subnet).Contains(address)
 	})
 }
 
@@ -68,14 +68,14 @@ func Serves(network *etree.Element, address netip.Addr) bool { return subnetOf(n
 func Check(network *etree.Element, address netip.Addr) error {
 	var subnets []string
 	for _, ip := range xmltree.All(network, "ip") {
-		subnet := plan.Subnet(ip)
+		subnet := netxml.Subnet(ip)
 		if subnet.Addr() == address {
 			return fmt.Errorf("%s is the host's own address on network %q", address, xmltree.Get(network, "name"))
 		}
 		if subnet.Contains(address) {
 			return nil
 		}
-		if xmltree.Find(ip, "dhcp") != nil {
+		if netxml.HasDHCP(ip) {
 			subnets = append(subnets, subnet.Masked().String())
 		}
 	}
@@ -197,11 +197,8 @@ func edit(ctx context.Context, client *virt.Client, name string, decide func(*et
 		}
 		stale, wanted = lacking(stale, wanted), lacking(wanted, stale)
 		for i, e := range slices.Concat(stale, wanted) {
-			change := virt.Edit{
-				Live: definition == live, Delete: i < len(stale),
-				Section: string(plan.DHCPHost), Subnet: e.subnet, Entry: e.host,
-			}
-			if err := network.Edit(ctx, change); err != nil {
+			change := netxml.Edit{Delete: i < len(stale), Section: netxml.DHCPHost, Subnet: e.subnet, Entry: e.host}
+			if err := network.Edit(ctx, change, definition == live); err != nil {
 				return fmt.Errorf("reserving %s on network %q: %w", e.address(), name, err)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"holdfast/internal/domxml"
+	"holdfast/internal/netxml"
 	"holdfast/internal/plan"
 	"holdfast/internal/virt"
 	"holdfast/internal/xmltree"
@@ -45,11 +46,21 @@ func (s Status) Serving() bool {
 }
 
 // HalfEdited reports whether a change of records was cut short, so that the two
-// definitions may disagree until it is made again.
+// definitions may disagree until it is made again. A refresh that forgot a record
+// now would leave it in the definition that still has it.
 func (s Status) HalfEdited() bool { return domxml.ReadNotes(s.Persistent).Unfinished == editing }
 
 // Pending names the changes that the network will get when it next starts.
 func (s Status) Pending() []string { return plan.NetworkPending(s.Persistent, s.Live) }
+
+// Records returns the stored definition with the running network's records, which
+// someone may have changed there alone. It is nil if the two cannot be compared.
+func (s Status) Records() *etree.Element {
+	if s.Live == nil || len(s.Pending()) > 0 {
+		return nil
+	}
+	return netxml.WithRecordsOf(s.Persistent, s.Live)
+}
 
 // Inspect returns a network's status.
 func Inspect(ctx context.Context, n virt.Network) (status Status, err error) {

@@ -23,17 +23,20 @@ func Preview(ctx context.Context, n virt.Network, spec Spec) (pending []string, 
 }
 
 // Update changes a network, and starts it if it is stopped. If libvirt refuses,
-// the persistent definition is as it was.
-func Update(ctx context.Context, n virt.Network, spec Spec) error {
+// the persistent definition is as it was. It returns what it began with.
+func Update(ctx context.Context, n virt.Network, spec Spec) (before Status, err error) {
 	unlock, err := n.Lock(ctx)
 	if err != nil {
-		return err
+		return before, err
 	}
 	defer unlock()
-	before, err := Inspect(ctx, n)
-	if err != nil {
-		return err
+	if before, err = Inspect(ctx, n); err != nil {
+		return before, err
 	}
+	return before, update(ctx, n, spec, before)
+}
+
+func update(ctx context.Context, n virt.Network, spec Spec, before Status) (err error) {
 	if err := n.SetAutostart(ctx, spec.Autostart); err != nil {
 		return err
 	}
@@ -70,8 +73,7 @@ func changeLive(ctx context.Context, n virt.Network, planned plan.NetworkPlan) e
 		return err
 	}
 	for _, step := range planned.Steps {
-		edit := virt.Edit{Live: true, Delete: step.Delete, Section: string(step.Section), Subnet: step.Subnet, Entry: step.Entry}
-		if err := n.Edit(ctx, edit); err != nil {
+		if err := n.Edit(ctx, step, true); err != nil {
 			return fmt.Errorf("changing a %s entry of the running network: %w", step.Section, err)
 		}
 	}

@@ -2,13 +2,13 @@ package plan
 
 import (
 	"cmp"
-	"net"
 	"net/netip"
 	"slices"
 	"strconv"
 
 	"github.com/beevik/etree"
 
+	"holdfast/internal/netxml"
 	"holdfast/internal/xmltree"
 )
 
@@ -29,31 +29,10 @@ var networkRules = xmltree.Rules{
 	"dhcp/range":       {Distinct: true},
 }
 
-// Section is a kind of entry that libvirt can change in a running network.
-type Section string
-
-// The sections, by their path from <network> or from <ip>.
-const (
-	DNSHost   Section = "dns/host"
-	DNSSRV    Section = "dns/srv"
-	DNSTXT    Section = "dns/txt"
-	DHCPHost  Section = "dhcp/host"
-	DHCPRange Section = "dhcp/range"
-)
-
-// NetworkStep adds an entry to a running network, or deletes one.
-type NetworkStep struct {
-	Delete  bool
-	Section Section
-	// Subnet is the index of the <ip> that holds a DHCP entry, else -1.
-	Subnet int
-	Entry  *etree.Element
-}
-
 // NetworkPlan is how to change a network.
 type NetworkPlan struct {
 	Definition *etree.Element
-	Steps      []NetworkStep
+	Steps      []netxml.Edit
 	// Pending names what will wait for a restart after the steps.
 	Pending []string
 }
@@ -81,15 +60,15 @@ func Network(last, desired, persistent, live *etree.Element) NetworkPlan {
 	}
 
 	wanted := merged(live)
-	for _, section := range []Section{DNSHost, DNSSRV, DNSTXT} {
+	for _, section := range []netxml.Section{netxml.DNSHost, netxml.DNSSRV, netxml.DNSTXT} {
 		if xmltree.Get(live, "dns/@enable") != "no" {
 			plan.diff(section, -1, live, wanted)
 		}
 	}
 	for i, subnet := range xmltree.All(live, "ip") {
-		if same := subnetLike(wanted, subnet); same != nil && hasDHCP(subnet) && hasDHCP(same) {
-			plan.diff(DHCPRange, i, subnet, same)
-			plan.diff(DHCPHost, i, subnet, same)
+		if same := netxml.SubnetLike(wanted, subnet); same != nil && netxml.HasDHCP(subnet) && netxml.HasDHCP(same) {
+			plan.diff(netxml.DHCPRange, i, subnet, same)
+			plan.diff(netxml.DHCPHost, i, subnet, same)
 		}
 	}
 	plan.Pending = NetworkPending(plan.Definition, live)
@@ -97,18 +76,18 @@ func Network(last, desired, persistent, live *etree.Element) NetworkPlan {
 }
 
 // diff deletes before it adds, for libvirt refuses entries that overlap.
-func (p *NetworkPlan) diff(section Section, subnet int, have, want *etree.Element) {
+func (p *NetworkPlan) diff(section netxml.Section, subnet int, have, want *etree.Element) {
 	wanted := xmltree.All(want, string(section))
 	existing, gone := xmltree.Pair(wanted, xmltree.All(have, string(section)), xmltree.Equal)
 	for _, entry := range gone {
-		if section == DNSHost {
+		if section == netxml.DNSHost {
 			entry = without(entry, "hostname") // A name would match other addresses too.
 		}
-		p.Steps = append(p.Steps, NetworkStep{Delete: true, Section: section, Subnet: subnet, Entry: entry})
+		p.Steps = append(p.Steps, netxml.Edit{Delete: true, Section: section, Subnet: subnet, Entry: entry})
 	}
 	for _, entry := range wanted {
 		if existing[entry] == nil {
-			p.Steps = append(p.Steps, NetworkStep{Section: section, Subnet: subnet, Entry: entry})
+			p.Steps = append(p.Steps, netxml.Edit{Section: section, Subnet: subnet, Entry: entry})
 		}
 	}
 }
@@ -117,12 +96,12 @@ func (p *NetworkPlan) diff(section Section, subnet int, have, want *etree.Elemen
 // has changed, which the merge treats as another subnet.
 func keepReservations(before, next, last *etree.Element) {
 	for _, old := range xmltree.All(before, "ip") {
-		for _, host := range xmltree.All(old, string(DHCPHost)) {
+		for _, host := range xmltree.All(old, string(netxml.DHCPHost)) {
 			within := func(e *etree.Element) bool { return xmltree.Within(e, host) }
 			address, _ := netip.ParseAddr(xmltree.Get(host, "@ip"))
 			for _, subnet := range xmltree.All(next, "ip") {
-				if hasDHCP(subnet) && Subnet(subnet).Contains(address) &&
-					!slices.ContainsFunc(xmltree.All(subnet, string(DHCPHost)), within) &&
+				if netxml.HasDHCP(subnet) && netxml.Subnet(subnet).Contains(address) &&
+					!slices.ContainsFunc(xmltree.All(subnet, string(netxml.DHCPHost)), within) &&
 					!slices.ContainsFunc(last.FindElements("ip/dhcp/host"), within) {
 					xmltree.Ensure(subnet, "dhcp").AddChild(host.Copy())
 				}
@@ -130,31 +109,6 @@ func keepReservations(before, next, last *etree.Element) {
 		}
 	}
 }
-
-// Subnet returns the address and prefix of a network's <ip> or <route>.
-func Subnet(ip *etree.Element) netip.Prefix {
-	address, _ := netip.ParseAddr(xmltree.Get(ip, "@address"))
-	bits, err := strconv.Atoi(xmltree.Get(ip, "@prefix"))
-	if mask := net.ParseIP(xmltree.Get(ip, "@netmask")).To4(); mask != nil {
-		bits, _ = net.IPMask(mask).Size()
-	} else if err != nil && address.Is4() {
-		bits, _ = net.IP(address.AsSlice()).DefaultMask().Size()
-	} else if err != nil {
-		bits = 64
-	}
-	return netip.PrefixFrom(address, bits)
-}
-
-func subnetLike(network, subnet *etree.Element) *etree.Element {
-	for _, candidate := range xmltree.All(network, "ip") {
-		if Subnet(candidate) == Subnet(subnet) {
-			return candidate
-		}
-	}
-	return nil
-}
-
-func hasDHCP(subnet *etree.Element) bool { return xmltree.Find(subnet, "dhcp") != nil }
 
 // NetworkPending names the changes that a running network will get when it next
 // starts. Unlike a domain's, its two definitions can be compared.
@@ -182,9 +136,9 @@ func networkAspects(network *etree.Element) map[string]string {
 		"DNS":    cmp.Or(xmltree.Get(network, "dns/@enable"), "yes") + xmltree.Canonical(xmltree.All(network, "dns/forwarder")...),
 	}
 	for _, ip := range xmltree.All(network, "ip") {
-		aspects["addresses"] += Subnet(ip).String() + " "
-		if hasDHCP(ip) {
-			aspects["DHCP"] += strconv.Itoa(Subnet(ip).Addr().BitLen()) + " "
+		aspects["addresses"] += netxml.Subnet(ip).String() + " "
+		if netxml.HasDHCP(ip) {
+			aspects["DHCP"] += strconv.Itoa(netxml.Subnet(ip).Addr().BitLen()) + " "
 		}
 		aspects["network boot"] += xmltree.Canonical(xmltree.Find(ip, "dhcp/bootp"), xmltree.Find(ip, "tftp"))
 	}

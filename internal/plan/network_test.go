@@ -70,15 +70,3 @@ func TestNetworkChanges(t *testing.T) {
 		})
 	}
 }
-
-func TestSubnet(t *testing.T) {
-	for attributes, want := range map[string]string{
-		`address="10.0.0.1" prefix="24"`:           "10.0.0.1/24",
-		`address="10.0.0.1" netmask="255.255.0.0"`: "10.0.0.1/16",
-		`address="10.0.0.1"`:                       "10.0.0.1/8",
-		`address="fd00::1"`:                        "fd00::1/64",
-		`address="none"`:                           "invalid Prefix",
-	} {
-		assert.Equal(t, want, Subnet(parse(t, "<ip "+attributes+"/>")).String())
-	}
-}

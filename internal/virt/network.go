@@ -7,6 +7,7 @@ import (
 	"github.com/digitalocean/go-libvirt"
 	"github.com/google/uuid"
 
+	"holdfast/internal/netxml"
 	"holdfast/internal/xmltree"
 )
 
@@ -124,31 +125,21 @@ func (n Network) Undefine(ctx context.Context) error {
 	return n.client.do(ctx, func(l *libvirt.Libvirt) error { return l.NetworkUndefine(n.ref) })
 }
 
-// Edit adds an entry to one of a network's definitions, or deletes one.
-type Edit struct {
-	Live, Delete bool
-	// Section is the entry's path, such as "dns/host".
-	Section string
-	// Subnet is the index of the <ip> that holds a DHCP entry, else -1.
-	Subnet int
-	Entry  *etree.Element
+var sections = map[netxml.Section]libvirt.NetworkUpdateSection{
+	netxml.DNSHost:   libvirt.NetworkSectionDNSHost,
+	netxml.DNSSRV:    libvirt.NetworkSectionDNSSrv,
+	netxml.DNSTXT:    libvirt.NetworkSectionDNSTxt,
+	netxml.DHCPHost:  libvirt.NetworkSectionIPDhcpHost,
+	netxml.DHCPRange: libvirt.NetworkSectionIPDhcpRange,
 }
 
-var sections = map[string]libvirt.NetworkUpdateSection{
-	"dns/host":   libvirt.NetworkSectionDNSHost,
-	"dns/srv":    libvirt.NetworkSectionDNSSrv,
-	"dns/txt":    libvirt.NetworkSectionDNSTxt,
-	"dhcp/host":  libvirt.NetworkSectionIPDhcpHost,
-	"dhcp/range": libvirt.NetworkSectionIPDhcpRange,
-}
-
-// Edit changes a network without restarting it.
-func (n Network) Edit(ctx context.Context, edit Edit) error {
+// Edit changes the live definition or else the stored one, without a restart.
+func (n Network) Edit(ctx context.Context, edit netxml.Edit, live bool) error {
 	command, scope := libvirt.NetworkUpdateCommandAddLast, libvirt.NetworkUpdateAffectConfig
 	if edit.Delete {
 		command = libvirt.NetworkUpdateCommandDelete
 	}
-	if edit.Live {
+	if live {
 		scope = libvirt.NetworkUpdateAffectLive
 	}
 	text := xmltree.String(edit.Entry)

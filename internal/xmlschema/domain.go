@@ -37,11 +37,7 @@ func (r domains) request(ctx context.Context, c *tf.Change[domainModel], desired
 	if err != nil {
 		return request, actual, err
 	}
-	last, _, err := domainXML.last(prior, c.Planned.mirror)
-	if err == nil {
-		request.Last, err = domainXML.render(c.Prior.Name, last)
-	}
-	if err == nil {
+	if request.Last, err = domainXML.renderLast(c.Prior.Name, prior, c.Planned.mirror); err == nil {
 		actual, err = domain.Inspect(ctx, r.handle(c.Prior), request.Last, request.Desired)
 	}
 	_, boot := request.BootDisks(actual)

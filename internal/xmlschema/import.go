@@ -27,6 +27,15 @@ func (d document[T]) last(prior, planned mirror) (attributes tf.Object, matchesI
 	return attributes, len(c.found) == 0 && tf.IsFullyKnown(planned.Definition.Get()), err
 }
 
+// renderLast returns the definition of [document.last].
+func (d document[T]) renderLast(name tf.String, prior, planned mirror) (*etree.Element, error) {
+	attributes, _, err := d.last(prior, planned)
+	if err != nil {
+		return nil, err
+	}
+	return d.render(name, attributes)
+}
+
 // keepImport makes an empty plan of one that asks an imported object for nothing
 // but what it has. The keep function puts back what the import found.
 func keepImport[M any](c *tf.Change[M], keep func(planned, prior *M)) {

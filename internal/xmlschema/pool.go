@@ -144,11 +144,10 @@ func (r pools) update(ctx context.Context, c *tf.Change[poolModel]) (drift []dif
 	if err != nil {
 		return nil, err
 	}
-	attributes, _, lastErr := poolXML.last(c.Prior.mirror, m.mirror)
-	last, renderErr := poolXML.render(m.Name, attributes)
+	last, lastErr := poolXML.renderLast(m.Name, c.Prior.mirror, m.mirror)
 	desired, desiredErr := poolXML.render(m.Name, m.Definition.Get())
 	drift, err = poolXML.differences(c.Prior.mirror, before)
-	if err := errors.Join(lastErr, renderErr, desiredErr, err); err != nil {
+	if err := errors.Join(lastErr, desiredErr, err); err != nil {
 		return nil, err
 	}
 	if m.options().NoAutostart != c.Prior.options().NoAutostart {

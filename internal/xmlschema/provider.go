@@ -23,7 +23,7 @@ func Provider() tf.Provider[frontend.Config] {
 			"libvirt_cloudinit_disk": tf.NewResourceType("A cloud-init NoCloud ISO, for a volume to hold.", cloudInitDisks{h}),
 			"libvirt_ignition":       tf.NewResourceType("An Ignition configuration, for a volume to hold.", scripts{h, ignitionPath}),
 			"libvirt_combustion":     tf.NewResourceType("A Combustion script, for a volume to hold.", scripts{h, combustionPath}),
-			"libvirt_network":        tf.NewResourceType("A virtual network.", networks{h}),
+			"libvirt_network":        tf.NewResourceType("A virtual network.", networks{frontend.Networks[networkModel, *networkModel]{Host: &h.Host}}),
 			"libvirt_domain":         tf.NewResourceType("A virtual machine.", domains{h}),
 		},
 	}
