@@ -1,5 +1,5 @@
-// Package check holds the checks of single arguments that the libvirt providers
-// share. Each passes a value that is omitted or not yet known.
+// Package check holds the checks of single arguments that the providers share.
+// Each passes a value that is omitted or not yet known.
 package check
 
 import (
@@ -42,7 +42,7 @@ const (
 
 // Choice checks that a value is one of the choices, in any letter case.
 func Choice(value tf.String, choices ...string) error {
-	if value.Get() == "" || slices.Contains(choices, fold(value)) {
+	if value.Get() == "" || slices.Contains(choices, Word(value)) {
 		return nil
 	}
 	return fmt.Errorf("%q is not one of %s", value.Get(), strings.Join(choices, ", "))
@@ -120,7 +120,7 @@ func Duration(text tf.String) error {
 // ParseDuration takes a bare number for seconds.
 func ParseDuration(text tf.String, fallback time.Duration) time.Duration {
 	for _, unit := range []string{"", "s"} {
-		if parsed, err := time.ParseDuration(fold(text) + unit); err == nil {
+		if parsed, err := time.ParseDuration(Word(text) + unit); err == nil {
 			return parsed
 		}
 	}
@@ -173,4 +173,5 @@ func ExactlyOne(alternatives ...Alternative) error {
 	return fmt.Errorf("set one of %s", strings.Join(names, ", "))
 }
 
-func fold(value tf.String) string { return strings.ToLower(strings.TrimSpace(value.Get())) }
+// Word returns a keyword in lower case, without the space around it.
+func Word(value tf.String) string { return strings.ToLower(strings.TrimSpace(value.Get())) }

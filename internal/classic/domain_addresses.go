@@ -104,9 +104,9 @@ func (r domains) seenAddresses(ctx context.Context, m *domainModel, n interfaceB
 	if !n.WaitForLease.Get() {
 		sources = sources[:1]
 	}
-	found, _, err := domain.ReadAddresses(ctx, r.handle(m), []string{lower(n.MAC)}, sources...)
+	found, err := domain.AddressesOf(ctx, r.handle(m), check.Word(n.MAC), sources)
 	texts := []tf.String{}
-	for _, a := range found[lower(n.MAC)] {
+	for _, a := range found {
 		texts = append(texts, tf.Known(a.String()))
 	}
 	return texts, err
@@ -165,8 +165,8 @@ func (r domains) addReservation(ctx context.Context, c *tf.Change[domainModel], 
 	if err != nil {
 		return err
 	}
-	existing := dhcp.Find(network, lower(n.MAC))
-	wanted := dhcp.Reservation{Network: n.NetworkName.Get(), MAC: lower(n.MAC), Hostname: cmp.Or(n.Hostname.Get(), m.defaultHostname(i))}
+	existing := dhcp.Find(network, check.Word(n.MAC))
+	wanted := dhcp.Reservation{Network: n.NetworkName.Get(), MAC: check.Word(n.MAC), Hostname: cmp.Or(n.Hostname.Get(), m.defaultHostname(i))}
 	renamed := prior != nil && n.Hostname.Configured() && dhcp.IsHostname(n.Hostname.Get()) && n.Hostname.Get() != prior.Hostname.Get()
 	reserves := false
 	switch {
@@ -227,7 +227,7 @@ func (r domains) ownReservations(ctx context.Context, nics ...*interfaceBlock) (
 		if err != nil {
 			return nil, err
 		}
-		reserved := dhcp.Find(network, lower(n.MAC))
+		reserved := dhcp.Find(network, check.Word(n.MAC))
 		if network != nil && cmp.Or(reserved.Hostname, n.Hostname.Get()) == n.Hostname.Get() {
 			reserved.Hostname, reserved.Addresses = n.Hostname.Get(), append(reserved.Addresses, n.addresses()...)
 			own = append(own, reserved)

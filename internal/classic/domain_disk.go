@@ -69,9 +69,9 @@ func (d diskBlock) chosenBus() string {
 	case d.SCSI.Get():
 		return "scsi"
 	case d.isCDROM():
-		return lower(d.Bus)
+		return check.Word(d.Bus)
 	default:
-		return cmp.Or(lower(d.Bus), "virtio")
+		return cmp.Or(check.Word(d.Bus), "virtio")
 	}
 }
 
@@ -98,10 +98,10 @@ func validateDisks(disks []diskBlock, problems *tf.Problems) {
 		problems.Check(at+".serial", check.Pattern(d.Serial, serialPattern, "a serial of up to 36 letters, digits, spaces and _.+-"))
 		problems.Check(at+".cache", check.Choice(d.Cache, "default", "none", "writethrough", "writeback", "directsync", "unsafe"))
 		problems.Check(at+".discard", check.Choice(d.Discard, "unmap", "ignore"))
-		if d.SCSI.Get() && cmp.Or(lower(d.Bus), "scsi") != "scsi" {
+		if d.SCSI.Get() && cmp.Or(check.Word(d.Bus), "scsi") != "scsi" {
 			problems.Addf(at+".bus", "bus %q conflicts with scsi = true; leave one out", d.Bus.Get())
 		}
-		if d.isCDROM() && lower(d.Bus) == "virtio" {
+		if d.isCDROM() && check.Word(d.Bus) == "virtio" {
 			problems.Addf(at+".bus", "virtio has no CD-ROM drives; use scsi")
 		}
 		if d.WWN.Get() != "" && !d.takesWWN() && !d.SCSI.IsUnknown() && !d.Bus.IsUnknown() {

@@ -64,7 +64,7 @@ func sameUplink(wanted, stored interfaceBlock) bool {
 	}
 }
 
-var sameMAC = match.ByKey(func(n interfaceBlock) string { return lower(n.MAC) })
+var sameMAC = match.ByKey(func(n interfaceBlock) string { return check.Word(n.MAC) })
 
 func (n interfaceBlock) addresses() []netip.Addr {
 	var parsed []netip.Addr
@@ -176,7 +176,7 @@ func planInterfaces(c *tf.Change[domainModel]) []*interfaceBlock {
 // the first of the list.
 func (n *interfaceBlock) carryOver(prior *interfaceBlock, starts bool) {
 	n.NetworkID.KeepIf(prior.NetworkID, strings.EqualFold)
-	if !n.Model.IsUnknown() && cmp.Or(lower(n.Model), "virtio") == cmp.Or(lower(prior.Model), "virtio") {
+	if !n.Model.IsUnknown() && cmp.Or(check.Word(n.Model), "virtio") == cmp.Or(check.Word(prior.Model), "virtio") {
 		n.Model = prior.Model
 	}
 	fixed := n.Addresses.Configured()

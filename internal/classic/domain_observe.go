@@ -9,6 +9,7 @@ import (
 
 	"github.com/beevik/etree"
 
+	"holdfast/internal/check"
 	"holdfast/internal/domxml"
 	tf "holdfast/internal/tfserver"
 	"holdfast/internal/xmltree"
@@ -128,8 +129,8 @@ func hexAttribute(e *etree.Element, path string) uint64 {
 }
 
 func sameHostDevice(a, b hostdevBlock) bool {
-	pci := func(h hostdevBlock) string { return strings.TrimPrefix(lower(h.PCI), "0000:") }
-	return pci(a) == pci(b) && lower(a.USB) == lower(b.USB)
+	pci := func(h hostdevBlock) string { return strings.TrimPrefix(check.Word(h.PCI), "0000:") }
+	return pci(a) == pci(b) && check.Word(a.USB) == check.Word(b.USB)
 }
 
 func sameCommandLine(a, b []tf.Map[tf.String]) bool { return commandLine(a) == commandLine(b) }

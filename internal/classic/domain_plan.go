@@ -3,12 +3,12 @@ package classic
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 
+	"holdfast/internal/check"
 	"holdfast/internal/domain"
 	"holdfast/internal/frontend"
 	"holdfast/internal/plan"
@@ -71,7 +71,7 @@ func (m *domainModel) carryOver(prior *domainModel) {
 	if tpm, had := tf.First(m.TPM), tf.First(prior.TPM); tpm != nil && had != nil && tpm.Model.Get() == had.Model.Get() && tpm.Model.IsKnown() {
 		tpm.Model = had.Model
 	}
-	if !isX86(lower(prior.Arch)) && m.Graphics.IsKnown() && tf.Equal(tf.First(m.Graphics), tf.First(prior.Graphics)) {
+	if !isX86(check.Word(prior.Arch)) && m.Graphics.IsKnown() && tf.Equal(tf.First(m.Graphics), tf.First(prior.Graphics)) {
 		m.Graphics = prior.Graphics
 	}
 
@@ -102,7 +102,7 @@ func (r domains) preview(ctx context.Context, c *tf.Change[domainModel]) error {
 	}
 	for i := range m.Disks.Get() {
 		if d := &m.Disks.Get()[i]; d.source() == "" {
-			d.File.Set(fmt.Sprintf("/unknown/%d", i))
+			d.File.Set(frontend.UnknownPath(i))
 		}
 	}
 	for i := range m.Interfaces.Get() {

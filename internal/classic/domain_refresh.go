@@ -7,6 +7,7 @@ import (
 
 	"github.com/beevik/etree"
 
+	"holdfast/internal/check"
 	"holdfast/internal/domain"
 	"holdfast/internal/domxml"
 	"holdfast/internal/frontend"
@@ -118,7 +119,7 @@ func (m *domainModel) driftDevices(expected, actual *domainModel) {
 	driftBlocks(&m.Graphics, expected.Graphics, actual.Graphics, func(m, expected, actual *graphicsBlock) {
 		drift(&m.Type, expected.Type, actual.Type)
 		drift(&m.Port, expected.Port, actual.Port)
-		if lower(m.ListenType) == "address" || expected.ListenType.IsKnown() && actual.ListenType.Get() == "address" {
+		if check.Word(m.ListenType) == "address" || expected.ListenType.IsKnown() && actual.ListenType.Get() == "address" {
 			drift(&m.ListenType, expected.ListenType, actual.ListenType)
 			drift(&m.WebSocket, expected.WebSocket, actual.WebSocket)
 			if expected.ListenAddress.IsKnown() && actual.ListenAddress.IsKnown() {
@@ -139,7 +140,7 @@ func (m *domainModel) driftDevices(expected, actual *domainModel) {
 	driftEntries(&m.HostDevices, expected.HostDevices, actual.HostDevices, sameHostDevice)
 	driftEntries(&m.Filesystems, expected.Filesystems, actual.Filesystems, func(a, b filesystemBlock) bool {
 		return samePath(a.Source.Get(), b.Source.Get()) && a.Target.Get() == b.Target.Get() &&
-			lower(a.AccessMode) == lower(b.AccessMode) && a.ReadOnly.Get() == b.ReadOnly.Get()
+			check.Word(a.AccessMode) == check.Word(b.AccessMode) && a.ReadOnly.Get() == b.ReadOnly.Get()
 	})
 }
 

@@ -10,9 +10,10 @@ import (
 	"github.com/beevik/etree"
 	"libvirt.org/go/libvirtxml"
 
+	"holdfast/internal/check"
+	"holdfast/internal/disks"
 	"holdfast/internal/domain"
 	"holdfast/internal/domxml"
-	"holdfast/internal/storage"
 	tf "holdfast/internal/tfserver"
 	"holdfast/internal/virt"
 	"holdfast/internal/xmltree"
@@ -63,7 +64,7 @@ func (r renderer) render(ctx context.Context, m *domainModel) (out rendering, er
 	if out.definition, err = m.transform(ctx, out.definition); err != nil {
 		return out, err
 	}
-	if err := storage.PointAtStorage(ctx, r.client, out.definition); err != nil {
+	if err := disks.PointAtStorage(ctx, r.client, out.definition); err != nil {
 		return out, err
 	}
 	r.improve(m, &out)
@@ -73,14 +74,14 @@ func (r renderer) render(ctx context.Context, m *domainModel) (out rendering, er
 // shape renders what needs no look-up.
 func (m *domainModel) shape() *libvirtxml.Domain {
 	d := &libvirtxml.Domain{
-		Type:        cmp.Or(os.Getenv("TERRAFORM_LIBVIRT_TEST_DOMAIN_TYPE"), lower(m.Type)),
+		Type:        cmp.Or(os.Getenv("TERRAFORM_LIBVIRT_TEST_DOMAIN_TYPE"), check.Word(m.Type)),
 		Name:        m.Name.Get(),
 		Description: strings.ReplaceAll(m.Description.Get(), "\r", ""), // libvirt would not give them back.
 		Memory:      &libvirtxml.DomainMemory{Value: uint(m.maxMemory()), Unit: "MiB"},
 		VCPU:        &libvirtxml.DomainVCPU{Value: uint(m.maxVCPUs())},
 		CPU:         &libvirtxml.DomainCPU{},
 		OS: &libvirtxml.DomainOS{
-			Type:    &libvirtxml.DomainOSType{Type: "hvm", Arch: lower(m.Arch), Machine: m.Machine.Get()},
+			Type:    &libvirtxml.DomainOSType{Type: "hvm", Arch: check.Word(m.Arch), Machine: m.Machine.Get()},
 			Cmdline: commandLine(m.Cmdline.Get()),
 		},
 		Features: &libvirtxml.DomainFeatureList{PAE: &libvirtxml.DomainFeature{}, ACPI: &libvirtxml.DomainFeature{}, APIC: &libvirtxml.DomainFeatureAPIC{}},
@@ -96,7 +97,7 @@ func (m *domainModel) shape() *libvirtxml.Domain {
 		d.MemoryBacking = &libvirtxml.DomainMemoryBacking{MemoryHugePages: &libvirtxml.DomainMemoryHugepages{}}
 	}
 	if cpu := tf.First(m.CPU); cpu != nil {
-		d.CPU = &libvirtxml.DomainCPU{Mode: lower(cpu.Mode), Topology: cpu.topology(m.maxVCPUs())}
+		d.CPU = &libvirtxml.DomainCPU{Mode: check.Word(cpu.Mode), Topology: cpu.topology(m.maxVCPUs())}
 		if cpu.Model.Get() != "" {
 			d.CPU.Mode, d.CPU.Model = "custom", &libvirtxml.DomainCPUModel{Value: cpu.Model.Get()}
 		}
@@ -122,7 +123,7 @@ func (m *domainModel) shape() *libvirtxml.Domain {
 func (m *domainModel) bootOrder() (order []string) {
 	for _, block := range m.BootDevices.Get() {
 		for _, device := range block.Devices.Get() {
-			order = append(order, lower(device))
+			order = append(order, check.Word(device))
 		}
 	}
 	return order
@@ -191,7 +192,7 @@ func (r renderer) addGraphics(ctx context.Context, m *domainModel, d *libvirtxml
 	}
 	kind := "spice"
 	if block != nil {
-		kind = lower(block.Type)
+		kind = check.Word(block.Type)
 	}
 	if kind == "spice" && (block == nil && !r.sketch || block != nil && !block.Type.Configured()) {
 		capabilities, err := r.client.DomainCapabilities(ctx, d.Devices.Emulator, d.OS.Type.Arch, d.OS.Type.Machine, d.Type)

@@ -8,6 +8,7 @@ import (
 
 	"libvirt.org/go/libvirtxml"
 
+	"holdfast/internal/check"
 	"holdfast/internal/domxml"
 	tf "holdfast/internal/tfserver"
 )
@@ -21,7 +22,7 @@ func (m *domainModel) shapeDevices() *libvirtxml.DomainDeviceList {
 		TPMs:        shapeAll(m.TPM, tpmBlock.shape),
 		Hostdevs:    shapeAll(m.HostDevices, hostdevBlock.shape),
 		Videos: shapeAll(m.Video, func(v videoBlock) libvirtxml.DomainVideo {
-			return libvirtxml.DomainVideo{Model: libvirtxml.DomainVideoModel{Type: lower(v.Type)}}
+			return libvirtxml.DomainVideo{Model: libvirtxml.DomainVideoModel{Type: check.Word(v.Type)}}
 		}),
 		Channels: []libvirtxml.DomainChannel{{
 			Source: &libvirtxml.DomainChardevSource{UNIX: &libvirtxml.DomainChardevSourceUNIX{}},
@@ -46,7 +47,7 @@ func shapeAll[B, X any](blocks tf.List[B], shape func(B) X) (shapes []X) {
 func (n interfaceBlock) shape() libvirtxml.DomainInterface {
 	nic := libvirtxml.DomainInterface{
 		MAC:   &libvirtxml.DomainInterfaceMAC{Address: strings.ToUpper(n.MAC.Get())},
-		Model: &libvirtxml.DomainInterfaceModel{Type: cmp.Or(lower(n.Model), "virtio")},
+		Model: &libvirtxml.DomainInterfaceModel{Type: cmp.Or(check.Word(n.Model), "virtio")},
 	}
 	direct := func(mode string, device tf.String) *libvirtxml.DomainInterfaceSource {
 		return &libvirtxml.DomainInterfaceSource{Direct: &libvirtxml.DomainInterfaceSourceDirect{Dev: device.Get(), Mode: mode}}
@@ -74,17 +75,17 @@ func (n interfaceBlock) shape() libvirtxml.DomainInterface {
 }
 
 func (c consoleBlock) shape() libvirtxml.DomainConsole {
-	console := libvirtxml.DomainConsole{Target: &libvirtxml.DomainConsoleTarget{Type: lower(c.TargetType), Port: new(number(c.TargetPort))}}
+	console := libvirtxml.DomainConsole{Target: &libvirtxml.DomainConsoleTarget{Type: check.Word(c.TargetType), Port: new(number(c.TargetPort))}}
 	source := &libvirtxml.DomainChardevSource{}
 	switch path := c.SourcePath.Get(); {
-	case lower(c.Type) == "tcp":
+	case check.Word(c.Type) == "tcp":
 		source.TCP = &libvirtxml.DomainChardevSourceTCP{Mode: "bind", Host: c.SourceHost.Get(), Service: c.SourceService.Get()}
 		console.Protocol = &libvirtxml.DomainChardevProtocol{Type: "telnet"}
 	case path == "":
 		return console // libvirt makes it a pty.
-	case lower(c.Type) == "pty":
+	case check.Word(c.Type) == "pty":
 		source.Pty = &libvirtxml.DomainChardevSourcePty{Path: path}
-	case lower(c.Type) == "file":
+	case check.Word(c.Type) == "file":
 		source.File = &libvirtxml.DomainChardevSourceFile{Path: path}
 	default:
 		source.Dev = &libvirtxml.DomainChardevSourceDev{Path: path}
@@ -110,7 +111,7 @@ func (g *graphicsBlock) shape(kind string) libvirtxml.DomainGraphic {
 }
 
 func (g *graphicsBlock) listener() (listener libvirtxml.DomainGraphicListener) {
-	switch lower(g.ListenType) {
+	switch check.Word(g.ListenType) {
 	case "address":
 		listener.Address = &libvirtxml.DomainGraphicListenerAddress{Address: g.ListenAddress.Get()}
 	case "network":
@@ -123,7 +124,7 @@ func (g *graphicsBlock) listener() (listener libvirtxml.DomainGraphicListener) {
 
 func (f filesystemBlock) shape() libvirtxml.DomainFilesystem {
 	shared := libvirtxml.DomainFilesystem{
-		AccessMode: lower(f.AccessMode),
+		AccessMode: check.Word(f.AccessMode),
 		Source:     &libvirtxml.DomainFilesystemSource{Mount: &libvirtxml.DomainFilesystemSourceMount{Dir: f.Source.Get()}},
 		Target:     &libvirtxml.DomainFilesystemTarget{Dir: f.Target.Get()},
 	}
@@ -134,8 +135,8 @@ func (f filesystemBlock) shape() libvirtxml.DomainFilesystem {
 }
 
 func (t tpmBlock) shape() libvirtxml.DomainTPM {
-	tpm := libvirtxml.DomainTPM{Model: lower(t.Model), Backend: &libvirtxml.DomainTPMBackend{}}
-	if lower(t.BackendType) == "passthrough" {
+	tpm := libvirtxml.DomainTPM{Model: check.Word(t.Model), Backend: &libvirtxml.DomainTPMBackend{}}
+	if check.Word(t.BackendType) == "passthrough" {
 		tpm.Backend.Passthrough = &libvirtxml.DomainTPMBackendPassthrough{}
 		if t.DevicePath.Get() != "" {
 			tpm.Backend.Passthrough.Device = &libvirtxml.DomainTPMBackendDevice{Path: t.DevicePath.Get()}
@@ -147,7 +148,7 @@ func (t tpmBlock) shape() libvirtxml.DomainTPM {
 		emulator.Version = "2.0" // An unquoted 2.0 arrives so.
 	}
 	if t.EncryptionSecret.Get() != "" {
-		emulator.Encryption = &libvirtxml.DomainTPMBackendEncryption{Secret: lower(t.EncryptionSecret)}
+		emulator.Encryption = &libvirtxml.DomainTPMBackendEncryption{Secret: check.Word(t.EncryptionSecret)}
 	}
 	if t.PersistentState.Get() {
 		emulator.PersistentState = "yes"
@@ -158,7 +159,7 @@ func (t tpmBlock) shape() libvirtxml.DomainTPM {
 
 func (h hostdevBlock) shape() libvirtxml.DomainHostdev {
 	device := libvirtxml.DomainHostdev{Managed: "yes"}
-	if ids := usbPattern.FindStringSubmatch(lower(h.USB)); ids != nil {
+	if ids := usbPattern.FindStringSubmatch(check.Word(h.USB)); ids != nil {
 		device.SubsysUSB = &libvirtxml.DomainHostdevSubsysUSB{Source: &libvirtxml.DomainHostdevSubsysUSBSource{
 			Vendor:  &libvirtxml.DomainHostDevProductVendorID{ID: "0x" + ids[1]},
 			Product: &libvirtxml.DomainHostDevProductVendorID{ID: "0x" + ids[2]},

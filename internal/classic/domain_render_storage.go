@@ -10,6 +10,7 @@ import (
 
 	"libvirt.org/go/libvirtxml"
 
+	"holdfast/internal/check"
 	"holdfast/internal/domxml"
 	"holdfast/internal/storage"
 	tf "holdfast/internal/tfserver"
@@ -60,7 +61,7 @@ func (r renderer) addStorage(ctx context.Context, m *domainModel, d *libvirtxml.
 func (d diskBlock) shape(bus string, index int) libvirtxml.DomainDisk {
 	disk := libvirtxml.DomainDisk{
 		Device: "disk",
-		Driver: &libvirtxml.DomainDiskDriver{Name: "qemu", Type: "raw", Cache: lower(d.Cache), Discard: lower(d.Discard)},
+		Driver: &libvirtxml.DomainDiskDriver{Name: "qemu", Type: "raw", Cache: check.Word(d.Cache), Discard: check.Word(d.Discard)},
 		Target: &libvirtxml.DomainDiskTarget{Bus: bus, Dev: domxml.TargetName(bus, index)},
 		Serial: d.Serial.Get(),
 	}
@@ -166,7 +167,7 @@ func (r renderer) addCloudInit(ctx context.Context, m *domainModel, d *libvirtxm
 		return err
 	}
 	const customaryDrive = 3
-	bus := cmp.Or(lower(m.CloudInitBus), "ide")
+	bus := cmp.Or(check.Word(m.CloudInitBus), "ide")
 	drive := libvirtxml.DomainDisk{
 		Device: "cdrom",
 		Driver: &libvirtxml.DomainDiskDriver{Name: "qemu", Type: "raw"},

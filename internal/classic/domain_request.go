@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"holdfast/internal/check"
 	"holdfast/internal/domain"
 	"holdfast/internal/domxml"
 	"holdfast/internal/frontend"
@@ -23,7 +24,7 @@ import (
 // request renders the change from prior, which is nil for a create, to m. It
 // first settles in m what a definition cannot do without.
 func (r domains) request(ctx context.Context, prior, m *domainModel, id uuid.UUID, actual plan.Actual, strict bool) (plan.Request, rendering, error) {
-	platform, err := domain.PlatformOf(ctx, r.Client, lower(m.Arch))
+	platform, err := domain.PlatformOf(ctx, r.Client, check.Word(m.Arch))
 	if err != nil {
 		return plan.Request{}, rendering{}, tf.At("arch", err)
 	}

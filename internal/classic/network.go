@@ -9,6 +9,7 @@ import (
 
 	"libvirt.org/go/libvirtxml"
 
+	"holdfast/internal/check"
 	"holdfast/internal/frontend"
 	"holdfast/internal/network"
 	"holdfast/internal/netxml"
@@ -46,7 +47,7 @@ func (m *networkModel) carryOver(prior *networkModel) {
 	if dns, had := tf.First(m.DNS), tf.First(prior.DNS); dns != nil && had != nil && !dns.Enabled.Or(true) && !had.Enabled.Or(true) {
 		dns.Enabled = had.Enabled // With its origin, which says whether it was ever in force.
 	}
-	if lower(prior.Mode) == "bridge" && lower(m.Mode) != "bridge" && !m.Bridge.Configured() {
+	if check.Word(prior.Mode) == "bridge" && check.Word(m.Mode) != "bridge" && !m.Bridge.Configured() {
 		m.Bridge.SetUnknown() // The bridge is the host's, so libvirt must make its own.
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/beevik/etree"
 
+	"holdfast/internal/check"
 	"holdfast/internal/frontend"
 	"holdfast/internal/netxml"
 	tf "holdfast/internal/tfserver"
@@ -83,7 +84,7 @@ func sameRange(a, b dhcpRange) bool {
 }
 
 func sameReservation(a, b dhcpHost) bool {
-	return canonicalAddress(a.IP) == canonicalAddress(b.IP) && lower(a.MAC) == lower(b.MAC) && a.Name.Get() == b.Name.Get()
+	return canonicalAddress(a.IP) == canonicalAddress(b.IP) && check.Word(a.MAC) == check.Word(b.MAC) && a.Name.Get() == b.Name.Get()
 }
 
 // driftSettings covers what needs a restart, and so is read from the persistent

@@ -9,13 +9,14 @@ import (
 	"github.com/beevik/etree"
 	"libvirt.org/go/libvirtxml"
 
+	"holdfast/internal/check"
 	"holdfast/internal/domxml"
 	tf "holdfast/internal/tfserver"
 	"holdfast/internal/xmltree"
 )
 
 func (m *networkModel) render(ctx context.Context) (*etree.Element, error) {
-	mode := lower(m.Mode)
+	mode := check.Word(m.Mode)
 	network := &libvirtxml.Network{
 		Name:           m.Name.Get(),
 		Bridge:         &libvirtxml.NetworkBridge{Name: m.Bridge.Get()},
@@ -90,7 +91,7 @@ func renderSubnet(subnet netip.Prefix, dhcp *dhcpBlock) libvirtxml.NetworkIP {
 	}
 	for _, host := range dhcp.Hosts.Get() {
 		if subnet.Contains(address(host.IP.Get())) {
-			ip.DHCP.Hosts = append(ip.DHCP.Hosts, libvirtxml.NetworkDHCPHost{MAC: lower(host.MAC), Name: host.Name.Get(), IP: canonicalAddress(host.IP)})
+			ip.DHCP.Hosts = append(ip.DHCP.Hosts, libvirtxml.NetworkDHCPHost{MAC: check.Word(host.MAC), Name: host.Name.Get(), IP: canonicalAddress(host.IP)})
 		}
 	}
 	return ip

@@ -3,12 +3,9 @@ package classic
 import (
 	"net/netip"
 	"strconv"
-	"strings"
 
 	tf "holdfast/internal/tfserver"
 )
-
-func lower(value tf.String) string { return strings.ToLower(strings.TrimSpace(value.Get())) }
 
 // number reads a string that has passed check.Port. An omitted one is 0.
 func number(value tf.String) uint {

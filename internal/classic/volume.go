@@ -61,7 +61,7 @@ func (volumes) Validate(m *volumeModel, problems *tf.Problems) {
 func (r volumes) Create(ctx context.Context, c *tf.Change[volumeModel]) (*volumeModel, error) {
 	m := c.Planned
 	spec := storage.Spec{
-		Pool: m.Pool.Get(), Name: m.Name.Get(), Format: lower(m.Format), Size: uint64(m.Size.Get()),
+		Pool: m.Pool.Get(), Name: m.Name.Get(), Format: check.Word(m.Format), Size: uint64(m.Size.Get()),
 		Permissions: m.wantedPermissions(),
 		Edit:        func(definition *etree.Element) (*etree.Element, error) { return m.transform(ctx, definition) },
 	}

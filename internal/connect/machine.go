@@ -11,8 +11,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
-	"strings"
 	"time"
+
+	"holdfast/internal/home"
 )
 
 // machine is what libvirt's client knows from its build and its process.
@@ -71,11 +72,11 @@ func sessionSocketDir() (string, error) {
 	if dir := cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), os.Getenv("XDG_CACHE_HOME")); dir != "" {
 		return filepath.Join(dir, "libvirt"), nil
 	}
-	home, err := os.UserHomeDir()
+	folder, err := os.UserHomeDir()
 	if err != nil {
 		return "", fmt.Errorf("finding the session daemon's socket: %w; set XDG_RUNTIME_DIR, or add ?socket=PATH to the URI", err)
 	}
-	return filepath.Join(home, ".cache", "libvirt"), nil
+	return filepath.Join(folder, ".cache", "libvirt"), nil
 }
 
 func accountHome() string {
@@ -86,16 +87,8 @@ func accountHome() string {
 	return account.HomeDir
 }
 
-// expandHome replaces the ~ that a path starts with.
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return filepath.Join(home, path[1:])
-	}
-	return path
-}
-
 // expandPath reads a path of a URI as dmacvicar/libvirt does.
-func expandPath(path string) string { return expandHome(os.ExpandEnv(path)) }
+func expandPath(path string) string { return home.Expand(os.ExpandEnv(path)) }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"holdfast/internal/home"
 )
 
 const (
@@ -57,7 +59,7 @@ func (t *Target) sshProgram() (program string, insisted bool) {
 		return "", false
 	}
 	// CI containers move HOME and put the keys there, but ssh goes by the account.
-	if home := t.machine.accountHome(); home != "" && !exists(filepath.Join(home, ".ssh")) && exists(expandHome("~/.ssh")) {
+	if own := t.machine.accountHome(); own != "" && !exists(filepath.Join(own, ".ssh")) && exists(home.Expand("~/.ssh")) {
 		return "", false
 	}
 	return "ssh", false

@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"strings"
 
+	"holdfast/internal/home"
+
 	"github.com/kevinburke/ssh_config"
 )
 
@@ -53,7 +55,7 @@ func askSSH(program string) resolver {
 
 // readSSHConfig is the resolver for a machine without OpenSSH.
 func readSSHConfig(_ context.Context, e endpoint) (sshSettings, error) {
-	path := expandHome("~/.ssh/config")
+	path := home.Expand("~/.ssh/config")
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -118,7 +120,7 @@ func (t *Target) hop(alias endpoint, settings sshSettings) hop {
 // expand replaces the tokens of ssh_config.
 func (h hop) expand(text string) string {
 	return strings.NewReplacer(
-		"%%", "%", "%d", expandHome("~"), "%h", h.host, "%n", h.alias.host, "%p", h.port, "%r", h.user, "%u", localUser(),
+		"%%", "%", "%d", home.Expand("~"), "%h", h.host, "%n", h.alias.host, "%p", h.port, "%r", h.user, "%u", localUser(),
 	).Replace(text)
 }
 

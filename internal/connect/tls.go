@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"holdfast/internal/home"
 )
 
 const tlsPort = "16514"
@@ -39,7 +41,7 @@ func (t *Target) findPKI() pki {
 	if t.machine.root {
 		return files
 	}
-	own := pkiIn(expandHome("~/.pki/libvirt"))
+	own := pkiIn(home.Expand("~/.pki/libvirt"))
 	if exists(own.authority) {
 		files.authority = own.authority
 	}

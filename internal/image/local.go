@@ -6,8 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
+
+	"holdfast/internal/home"
 )
 
 // localFile is an image on the computer that runs Terraform.
@@ -21,11 +21,7 @@ type localFile struct {
 func openLocalFile(paths []string) (*localFile, error) {
 	var missing error
 	for _, path := range paths {
-		path, err := expandHome(path)
-		if err != nil {
-			return nil, err
-		}
-		f, err := openRegularFile(path)
+		f, err := openRegularFile(home.Expand(path))
 		if !errors.Is(err, fs.ErrNotExist) {
 			return f, err
 		}
@@ -35,18 +31,6 @@ func openLocalFile(paths []string) (*localFile, error) {
 	}
 	return nil, fmt.Errorf("%w; the file must be on the computer that runs Terraform, "+
 		"and a relative path starts from its working directory", missing)
-}
-
-func expandHome(path string) (string, error) {
-	rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/")
-	if !ok {
-		return path, nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("%w; write the path without ~", err)
-	}
-	return filepath.Join(home, rest), nil
 }
 
 // openRegularFile looks before it opens, because opening a pipe can block.

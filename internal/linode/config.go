@@ -3,6 +3,7 @@ package linode
 import (
 	"strings"
 
+	"holdfast/internal/check"
 	"holdfast/internal/linode/plan"
 	tf "holdfast/internal/tfserver"
 )
@@ -40,8 +41,8 @@ func foundConfig(config plan.Config, disks []diskBlock) configBlock {
 
 func (c configBlock) validate(at string, disks tf.List[diskBlock], problems *tf.Problems) {
 	problems.Check(at+".label", checkBlockLabel(c.Label))
-	problems.Check(at+".run_level", checkChoice(c.RunLevel, "default", "single", "binbash"))
-	problems.Check(at+".virt_mode", checkChoice(c.VirtMode, "paravirt", "fullvirt"))
+	problems.Check(at+".run_level", check.Choice(c.RunLevel, "default", "single", "binbash"))
+	problems.Check(at+".virt_mode", check.Choice(c.VirtMode, "paravirt", "fullvirt"))
 	problems.Check(at+".memory_limit", checkAtLeast(c.MemoryLimit, 0))
 	if devices := tf.First(c.Devices); devices != nil {
 		devices.validate(at+".devices[0]", disks, problems)
@@ -100,8 +101,8 @@ func (c configBlock) wanted(configured configBlock, disks []diskBlock) plan.Want
 	wanted := plan.WantedConfig{
 		ID: int(c.ID.Get()), Label: c.Label.Get(),
 		Settings: plan.Settings{
-			Kernel: word(c.Kernel), RootDevice: strings.TrimSpace(c.RootDevice.Get()), RunLevel: word(c.RunLevel),
-			VirtMode: word(c.VirtMode), Comments: c.Comments.Get(), MemoryLimit: int(c.MemoryLimit.Get()),
+			Kernel: check.Word(c.Kernel), RootDevice: strings.TrimSpace(c.RootDevice.Get()), RunLevel: check.Word(c.RunLevel),
+			VirtMode: check.Word(c.VirtMode), Comments: c.Comments.Get(), MemoryLimit: int(c.MemoryLimit.Get()),
 		},
 	}
 	if h := tf.First(c.Helpers); h != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"holdfast/internal/check"
 	"holdfast/internal/linode/plan"
 	tf "holdfast/internal/tfserver"
 )
@@ -33,11 +34,11 @@ func unrecordedDeployment() deployment {
 // source returns what fills a disk. Modules give every disk the same password,
 // so without an image the rest is dropped, not refused.
 func (d deployment) source(image tf.String) plan.Source {
-	if word(image) == "" {
+	if check.Word(image) == "" {
 		return plan.Source{}
 	}
 	source := plan.Source{
-		Image: word(image), RootPass: d.RootPass.Get(), AuthorizedKeys: d.keys(), AuthorizedUsers: trimmed(d.AuthorizedUsers),
+		Image: check.Word(image), RootPass: d.RootPass.Get(), AuthorizedKeys: d.keys(), AuthorizedUsers: trimmed(d.AuthorizedUsers),
 		StackScriptID: int(d.StackScriptID.Get()), StackScriptData: map[string]string{},
 	}
 	for name, value := range d.StackScriptData.Get() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"holdfast/internal/check"
 	"holdfast/internal/linode/plan"
 	tf "holdfast/internal/tfserver"
 )
@@ -34,9 +35,9 @@ func (d diskBlock) imageUnrecorded() bool { return d.Image.IsKnown() && d.Image.
 func (d diskBlock) validate(at string, problems *tf.Problems) {
 	problems.Check(at+".label", checkBlockLabel(d.Label))
 	problems.Check(at+".size", checkAtLeast(d.Size, 1))
-	problems.Check(at+".filesystem", checkChoice(d.Filesystem, "ext4", "ext3", "swap", "raw", "initrd"))
+	problems.Check(at+".filesystem", check.Choice(d.Filesystem, "ext4", "ext3", "swap", "raw", "initrd"))
 	problems.Check(at+".image", checkImage(d.Image))
-	if word(d.Image) != "" && word(d.Filesystem) == "swap" {
+	if check.Word(d.Image) != "" && check.Word(d.Filesystem) == "swap" {
 		problems.Addf(at+".image", "a swap disk cannot hold an image; leave out one of the two")
 	}
 	d.deployment.validate(at+".", problems)
@@ -67,9 +68,9 @@ func planDisks(ctx context.Context, c *tf.Change[instanceModel], actual plan.Ins
 			planned[i] = config.undecidedDisk()
 		case partner == nil:
 			planned[i] = config.newDisk()
-		case partner.ownLabel == "" && word(config.Filesystem) != "" && word(config.Filesystem) != word(partner.block.Filesystem):
+		case partner.ownLabel == "" && check.Word(config.Filesystem) != "" && check.Word(config.Filesystem) != check.Word(partner.block.Filesystem):
 			return tf.Errorf(tf.Index("disk", i)+".filesystem", "%s already has a disk %q, which is %s and was not made from this block; "+
-				"set that filesystem to take the disk over, or choose another label", c.Prior.name(), partner.label, word(partner.block.Filesystem))
+				"set that filesystem to take the disk over, or choose another label", c.Prior.name(), partner.label, check.Word(partner.block.Filesystem))
 		default:
 			planned[i] = config.onto(ctx, partner.block, fmt.Sprintf("disk %q of %s", config.Label.Get(), c.Prior.name()))
 		}
@@ -106,9 +107,9 @@ func (d diskBlock) onto(ctx context.Context, prior diskBlock, subject string) di
 	planned.Image.KeepIf(prior.Image, sameWord)
 	planned.deployment = prior.deployment
 	d.warnIfChanged(ctx, subject, prior.deployment, d.Image)
-	if prior.imageUnrecorded() && word(d.Image) != "" {
+	if prior.imageUnrecorded() && check.Word(d.Image) != "" {
 		tf.Warn(ctx, fmt.Sprintf("The image of %s is taken on trust", subject), fmt.Sprintf(
-			"Linode does not tell which image a disk came from. The disk and its data are kept, and %s is recorded as its image.", word(d.Image)))
+			"Linode does not tell which image a disk came from. The disk and its data are kept, and %s is recorded as its image.", check.Word(d.Image)))
 	}
 	return planned
 }
@@ -116,12 +117,12 @@ func (d diskBlock) onto(ctx context.Context, prior diskBlock, subject string) di
 // contentChange says why a configured block cannot keep a disk, or nothing.
 func (d diskBlock) contentChange(prior diskBlock) string {
 	switch {
-	case word(d.Filesystem) != "" && word(d.Filesystem) != word(prior.Filesystem):
-		return fmt.Sprintf("Its filesystem changes from %s to %s, so it is made anew.", word(prior.Filesystem), word(d.Filesystem))
+	case check.Word(d.Filesystem) != "" && check.Word(d.Filesystem) != check.Word(prior.Filesystem):
+		return fmt.Sprintf("Its filesystem changes from %s to %s, so it is made anew.", check.Word(prior.Filesystem), check.Word(d.Filesystem))
 	case d.Filesystem.IsUnknown() || d.Image.IsUnknown():
 		return ""
-	case word(d.Image) != word(prior.Image) && !prior.imageUnrecorded():
-		return fmt.Sprintf("Its image changes from %q to %q, so it is made anew.", word(prior.Image), word(d.Image))
+	case check.Word(d.Image) != check.Word(prior.Image) && !prior.imageUnrecorded():
+		return fmt.Sprintf("Its image changes from %q to %q, so it is made anew.", check.Word(prior.Image), check.Word(d.Image))
 	default:
 		return ""
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"holdfast/internal/check"
 	"holdfast/internal/linode/executor"
 	"holdfast/internal/linode/plan"
 	tf "holdfast/internal/tfserver"
@@ -32,7 +33,7 @@ func (r *instances) Create(ctx context.Context, c *tf.Change[instanceModel]) (*i
 	if err != nil {
 		return nil, locate(c, err)
 	}
-	origin := executor.Origin{Region: word(c.Planned.Region), Source: c.Config.source(c.Config.Image)}
+	origin := executor.Origin{Region: check.Word(c.Planned.Region), Source: c.Config.source(c.Config.Image)}
 	if c.Config.hasSwapSize() {
 		origin.SwapSize = new(int(c.Config.SwapSize.Get()))
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"holdfast/internal/check"
 	tf "holdfast/internal/tfserver"
 )
 
@@ -56,7 +57,7 @@ const (
 
 // limit reads a timeout that has passed validation.
 func limit(timeout tf.String, fallback time.Duration) time.Duration {
-	parsed, _ := time.ParseDuration(word(timeout))
+	parsed, _ := time.ParseDuration(check.Word(timeout))
 	return cmp.Or(parsed, fallback)
 }
 
@@ -66,7 +67,7 @@ func (m *instanceModel) id() int {
 }
 
 // fromImage reports whether a configuration leaves the disks to Linode.
-func (m *instanceModel) fromImage() bool { return m.Image.IsUnknown() || word(m.Image) != "" }
+func (m *instanceModel) fromImage() bool { return m.Image.IsUnknown() || check.Word(m.Image) != "" }
 
 // name is how messages call the instance.
 func (m *instanceModel) name() string {
@@ -84,12 +85,7 @@ func (m *instanceModel) about(err error) error {
 	return fmt.Errorf("%s: %w", m.name(), err)
 }
 
-// word gives an id or a keyword as Linode spells it.
-func word(value tf.String) string { return clean(value.Get()) }
-
-func clean(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
-
-func sameWord(a, b string) bool { return clean(a) == clean(b) }
+func sameWord(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
 
 // trimmed returns the known elements of a list, without the space around them.
 func trimmed(list tf.List[tf.String]) []string {

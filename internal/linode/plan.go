@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"holdfast/internal/check"
 	"holdfast/internal/linode/plan"
 	tf "holdfast/internal/tfserver"
 )
@@ -14,7 +15,7 @@ import (
 // decide what fits and what is in use.
 func (r *instances) Plan(ctx context.Context, c *tf.Change[instanceModel]) error {
 	keepSpelling(c)
-	actual := plan.Instance{Type: word(c.Planned.Type), Status: "offline"}
+	actual := plan.Instance{Type: check.Word(c.Planned.Type), Status: "offline"}
 	if c.Prior != nil {
 		var err error
 		if actual, err = r.inspect(ctx, c.Prior.id()); err != nil {
@@ -24,7 +25,7 @@ func (r *instances) Plan(ctx context.Context, c *tf.Change[instanceModel]) error
 	planImage(ctx, c, actual)
 	if c.Replaces() {
 		reason := "Another image makes a new instance. To keep its other disks and its addresses, describe it with disk blocks, and change one disk's image."
-		if word(c.Planned.Region) != word(c.Prior.Region) {
+		if check.Word(c.Planned.Region) != check.Word(c.Prior.Region) {
 			reason = "Another region makes a new instance. To move this one with its data, migrate it in Cloud Manager, then change region to match."
 		}
 		tf.Warn(ctx, fmt.Sprintf("All disks of %s will be deleted, and their data lost", c.Prior.name()), reason)
@@ -89,10 +90,10 @@ func planImage(ctx context.Context, c *tf.Change[instanceModel], actual plan.Ins
 	case c.Prior == nil:
 		c.Planned.deployment = c.Config.recorded()
 	case !c.Config.fromImage():
-	case word(c.Config.Image) != cmp.Or(word(c.Prior.Image), actual.Image) || c.Config.Image.IsUnknown():
+	case check.Word(c.Config.Image) != cmp.Or(check.Word(c.Prior.Image), actual.Image) || c.Config.Image.IsUnknown():
 		c.Replace("image")
 	default:
-		if c.Planned.deployment = c.Prior.deployment; word(c.Prior.Image) == "" {
+		if c.Planned.deployment = c.Prior.deployment; check.Word(c.Prior.Image) == "" {
 			c.Planned.deployment = unrecordedDeployment()
 		}
 		c.Config.warnIfChanged(ctx, c.Prior.name(), c.Planned.deployment, c.Config.Image)

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/linode/linodego"
 	"gopkg.in/ini.v1"
 
+	"holdfast/internal/home"
 	"holdfast/internal/linode/executor"
 	tf "holdfast/internal/tfserver"
 )
@@ -110,7 +110,7 @@ func splitURL(text string) (base, version string, err error) {
 func (c *Config) profile() (linodego.ConfigProfile, error) {
 	var profile linodego.ConfigProfile
 	chosenPath, chosenName := argument(c.ConfigPath, linodego.APIConfigEnvVar), argument(c.ConfigProfile, linodego.APIConfigProfileEnvVar)
-	location := expandHome(cmp.Or(chosenPath, "~/.config/linode"))
+	location := home.Expand(cmp.Or(chosenPath, "~/.config/linode"))
 	content, err := os.ReadFile(location)
 	if err != nil {
 		if chosenPath == "" && chosenName == "" || errors.Is(err, fs.ErrNotExist) && argument(c.Token, linodego.APIEnvVar) != "" {
@@ -137,7 +137,7 @@ func rootCAs(location string) (*x509.CertPool, error) {
 	if location == "" {
 		return nil, nil
 	}
-	content, err := os.ReadFile(expandHome(location))
+	content, err := os.ReadFile(home.Expand(location))
 	if err != nil {
 		return nil, err
 	}
@@ -149,12 +149,4 @@ func rootCAs(location string) (*x509.CertPool, error) {
 		return nil, fmt.Errorf("%s holds no certificate; give a PEM file", location)
 	}
 	return roots, nil
-}
-
-func expandHome(location string) string {
-	home, err := os.UserHomeDir()
-	if rest, inHome := strings.CutPrefix(location, "~/"); inHome && err == nil {
-		return filepath.Join(home, rest)
-	}
-	return location
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"holdfast/internal/check"
 	tf "holdfast/internal/tfserver"
 )
 
@@ -20,7 +21,7 @@ var instanceLabelPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,62}[
 // Validate checks all that needs no request.
 func (*instances) Validate(m *instanceModel, problems *tf.Problems) {
 	problems.Check("label", checkInstanceLabel(m.Label))
-	if m.Region.IsKnown() && word(m.Region) == "" {
+	if m.Region.IsKnown() && check.Word(m.Region) == "" {
 		problems.Addf("region", "it is empty; name a region, such as us-east")
 	}
 	problems.Check("tags", checkElements(m.Tags))
@@ -51,7 +52,7 @@ func (*instances) Validate(m *instanceModel, problems *tf.Problems) {
 
 // validateMode keeps the two ways of describing an instance apart.
 func (m *instanceModel) validateMode(problems *tf.Problems) {
-	if word(m.Image) != "" {
+	if check.Word(m.Image) != "" {
 		// One unknown block stands for any number, none included.
 		if slices.ContainsFunc(slices.Concat(labelsOf(m.Disks.Get()), labelsOf(m.Configs.Get())), func(label string) bool { return label != "" }) {
 			problems.Addf("image", "it makes its own disks and config, so it conflicts with disk and config blocks; move it into a disk block, or remove the blocks")
@@ -105,13 +106,6 @@ func checkImage(value tf.String) error {
 	return nil
 }
 
-func checkChoice(value tf.String, choices ...string) error {
-	if value.Get() == "" || slices.Contains(choices, word(value)) {
-		return nil
-	}
-	return fmt.Errorf("%q is not one of %s", value.Get(), strings.Join(choices, ", "))
-}
-
 func checkAtLeast(value tf.Int, least int64) error {
 	if value.IsKnown() && (value.Get() < least || value.Get() > math.MaxInt32) {
 		return fmt.Errorf("%d is out of range; use a number from %d to %d", value.Get(), least, math.MaxInt32)
@@ -120,14 +114,14 @@ func checkAtLeast(value tf.Int, least int64) error {
 }
 
 func checkElements(list tf.List[tf.String]) error {
-	if slices.ContainsFunc(list.Get(), func(element tf.String) bool { return !element.IsUnknown() && word(element) == "" }) {
+	if slices.ContainsFunc(list.Get(), func(element tf.String) bool { return !element.IsUnknown() && check.Word(element) == "" }) {
 		return errors.New("one element is empty or null; remove it, for example with compact()")
 	}
 	return nil
 }
 
 func checkDuration(value tf.String) error {
-	if parsed, err := time.ParseDuration(word(value)); value.Get() != "" && (err != nil || parsed <= 0) {
+	if parsed, err := time.ParseDuration(check.Word(value)); value.Get() != "" && (err != nil || parsed <= 0) {
 		return fmt.Errorf("%q is not a length of time; write it as 90s, 30m or 2h", value.Get())
 	}
 	return nil

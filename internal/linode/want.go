@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"holdfast/internal/check"
 	"holdfast/internal/linode/executor"
 	"holdfast/internal/linode/plan"
 	tf "holdfast/internal/tfserver"
@@ -17,7 +18,7 @@ import (
 func (r *instances) want(ctx context.Context, c *tf.Change[instanceModel], actual plan.Instance) (plan.Want, error) {
 	config, planned, prior := c.Config, c.Planned, c.Before()
 	want := plan.Want{
-		Label: planned.Label.Get(), Type: word(planned.Type), Tags: trimmed(planned.Tags),
+		Label: planned.Label.Get(), Type: check.Word(planned.Type), Tags: trimmed(planned.Tags),
 		BootConfig: config.BootConfigLabel.Get(), LastBootConfig: prior.BootConfigLabel.Get(), Pending: tf.Elements(prior.PendingRestart),
 		AllowRestart: config.AllowRestart.Or(r.allowRestart) || config.AllowRestart.IsUnknown(),
 		AllowShrink:  config.AllowShrink.Get() || config.AllowShrink.IsUnknown(),
@@ -48,12 +49,12 @@ func (r *instances) capacity(ctx context.Context, planned *instanceModel, actual
 	switch {
 	case planned.Type.IsUnknown() || r.client == nil:
 		return math.MaxInt, nil
-	case actual.ID != 0 && word(planned.Type) == actual.Type:
+	case actual.ID != 0 && check.Word(planned.Type) == actual.Type:
 		return actual.Capacity, nil // Its type may no longer be on offer.
 	}
-	capacity, err := r.client.Capacity(ctx, word(planned.Type))
+	capacity, err := r.client.Capacity(ctx, check.Word(planned.Type))
 	if errors.Is(err, executor.ErrNotFound) {
-		return 0, plan.Refusal{Argument: "type", Reason: "Linode has no type " + word(planned.Type) + "; use an id such as g6-nanode-1, which `linode-cli linodes types` lists"}
+		return 0, plan.Refusal{Argument: "type", Reason: "Linode has no type " + check.Word(planned.Type) + "; use an id such as g6-nanode-1, which `linode-cli linodes types` lists"}
 	}
 	return capacity, err
 }
@@ -63,7 +64,7 @@ func (r *instances) capacity(ctx context.Context, planned *instanceModel, actual
 func addBlocks(want *plan.Want, c *tf.Change[instanceModel], actual plan.Instance) {
 	disks := c.Planned.Disks.Get()
 	for i, config := range c.Config.Disks.Get() {
-		disk := plan.Disk{ID: int(disks[i].ID.Get()), Label: disks[i].Label.Get(), Size: int(disks[i].Size.Get()), Filesystem: word(disks[i].Filesystem)}
+		disk := plan.Disk{ID: int(disks[i].ID.Get()), Label: disks[i].Label.Get(), Size: int(disks[i].Size.Get()), Filesystem: check.Word(disks[i].Filesystem)}
 		if old := actual.Disk(disk.ID); old != nil && config.Size.IsUnknown() {
 			disk.Size, want.Capacity = old.Size, math.MaxInt
 		}

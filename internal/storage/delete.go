@@ -14,10 +14,7 @@ import (
 // itself would delete any of them.
 func Delete(ctx context.Context, volume virt.Volume) error {
 	client := volume.Client()
-	if _, err := openPool(ctx, client, volume.Pool()); err != nil {
-		return virt.Ignore(err, virt.ErrNotFound)
-	}
-	described, err := volume.Describe(ctx)
+	described, err := open(ctx, volume)
 	if errors.Is(err, virt.ErrNotFound) {
 		return markerOf(volume).Delete(ctx)
 	}

@@ -40,16 +40,29 @@ func CheckGrowth(size, wanted uint64) error {
 
 // Grow enlarges a volume in place. A running guest sees the new size.
 func Grow(ctx context.Context, volume virt.Volume, size uint64) error {
-	if _, err := openPool(ctx, volume.Client(), volume.Pool()); err != nil {
-		return err
-	}
-	described, err := volume.Describe(ctx)
+	described, err := open(ctx, volume)
 	if err != nil || Satisfies(described.Capacity.Value, size, described.Type == "file") {
 		return err
 	}
 	if err := CheckGrowth(described.Capacity.Value, size); err != nil {
 		return err
 	}
+	return grow(ctx, volume, described, size)
+}
+
+// Reach grows a volume only if it is smaller than a size, and describes it.
+func Reach(ctx context.Context, volume virt.Volume, size uint64) (*libvirtxml.StorageVolume, error) {
+	described, err := open(ctx, volume)
+	if err != nil || described.Capacity.Value >= size {
+		return described, err
+	}
+	if err := grow(ctx, volume, described, size); err != nil {
+		return nil, err
+	}
+	return volume.Describe(ctx)
+}
+
+func grow(ctx context.Context, volume virt.Volume, described *libvirtxml.StorageVolume, size uint64) error {
 	size = roundUp(size)
 	users, err := domain.Users(ctx, volume.Client(), described.Target.Path)
 	if err != nil {
@@ -62,11 +75,11 @@ func Grow(ctx context.Context, volume virt.Volume, size uint64) error {
 		if user.Target == "" || described.Type != "file" {
 			continue
 		}
-		open, err := growOpen(ctx, user, size)
+		resized, err := growOpen(ctx, user, size)
 		if err != nil {
 			return err
 		}
-		grown = grown || open
+		grown = grown || resized
 	}
 	if grown {
 		return nil
@@ -82,21 +95,6 @@ func Grow(ctx context.Context, volume virt.Volume, size uint64) error {
 		}
 	}
 	return nil
-}
-
-// Reach grows a volume that is smaller than a size, and describes it.
-func Reach(ctx context.Context, volume virt.Volume, size uint64) (*libvirtxml.StorageVolume, error) {
-	if _, err := openPool(ctx, volume.Client(), volume.Pool()); err != nil {
-		return nil, err
-	}
-	described, err := volume.Describe(ctx)
-	if err != nil || described.Capacity.Value >= size {
-		return described, err
-	}
-	if err := Grow(ctx, volume, size); err != nil {
-		return nil, err
-	}
-	return volume.Describe(ctx)
 }
 
 // growOpen reports false if the guest has stopped meanwhile.

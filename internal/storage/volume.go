@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
-	"time"
 
 	"libvirt.org/go/libvirtxml"
 
@@ -35,6 +33,14 @@ func Recheck(ctx context.Context, volume virt.Volume) (*libvirtxml.StorageVolume
 		return nil, err
 	} else if marked {
 		return Describe(ctx, volume)
+	}
+	return volume.Describe(ctx)
+}
+
+// open describes a volume, whose pool it starts if need be.
+func open(ctx context.Context, volume virt.Volume) (*libvirtxml.StorageVolume, error) {
+	if _, err := openPool(ctx, volume.Client(), volume.Pool()); err != nil {
+		return nil, err
 	}
 	return volume.Describe(ctx)
 }
@@ -76,60 +82,6 @@ func FindByName(ctx context.Context, client *virt.Client, poolName, name string)
 		_, err = volume.Describe(ctx)
 	}
 	return volume, err
-}
-
-func lookUpPool(ctx context.Context, client *virt.Client, name string) (virt.Pool, error) {
-	pool, err := client.LookUpPool(ctx, name)
-	if errors.Is(err, virt.ErrNotFound) {
-		return pool, fmt.Errorf("pool %q: %w; declare it with libvirt_pool, or name one that `virsh pool-list --all` shows", name, virt.ErrNotFound)
-	}
-	return pool, err
-}
-
-// openPool returns a pool, which it starts if need be.
-func openPool(ctx context.Context, client *virt.Client, name string) (virt.Pool, error) {
-	pool, err := lookUpPool(ctx, client, name)
-	if err != nil {
-		return pool, err
-	}
-	unlock, err := pool.Lock(ctx)
-	if err != nil {
-		return pool, err
-	}
-	defer unlock()
-	return pool, ensureActive(ctx, pool)
-}
-
-func poolOfPath(ctx context.Context, client *virt.Client, file string) (pool virt.Pool, found bool, err error) {
-	pools, err := client.Pools(ctx)
-	for _, pool := range pools {
-		definition, err := pool.Describe(ctx)
-		if virt.Ignore(err, virt.ErrNotFound) != nil {
-			return pool, false, err
-		}
-		if err == nil && definition.Target != nil && definition.Target.Path == path.Dir(file) {
-			return pool, true, nil
-		}
-	}
-	return pool, false, err
-}
-
-// busyLimit bounds the wait for a volume that another client is building.
-const busyLimit = 10 * time.Minute
-
-func refresh(ctx context.Context, pool virt.Pool) error { return whenIdle(ctx, pool.Refresh) }
-
-// whenIdle repeats a call that libvirt refuses while a volume is being built.
-func whenIdle(ctx context.Context, call func(context.Context) error) error {
-	var last error
-	err := virt.Await(ctx, busyLimit, func(ctx context.Context) (bool, error) {
-		last = call(ctx)
-		return !errors.Is(last, virt.ErrBusy), nil
-	})
-	if last != nil {
-		return last
-	}
-	return err
 }
 
 // SameMode reports whether two octal modes are the same.

@@ -64,7 +64,7 @@ func (h *host) readAddresses(ctx context.Context, m *guestAddresses) error {
 	if err != nil {
 		return tf.At("domain", err)
 	}
-	nics, tried, err := domain.ReadInterfaces(ctx, d, addressSources(m.Source.Get()))
+	nics, tried, err := domain.ReadInterfaces(ctx, d, addressSources(m.Source))
 	if len(nics) == 0 && err == nil {
 		tf.Warn(ctx, "A guest has no address", fmt.Sprintf("For domain %q, tried %s. An interface's wait_for_ip has an apply wait for one.",
 			m.Domain.Get(), strings.Join(tried, ", ")))

@@ -11,11 +11,10 @@ import (
 	"github.com/beevik/etree"
 	"github.com/google/uuid"
 
+	"holdfast/internal/disks"
 	"holdfast/internal/domain"
-	"holdfast/internal/domxml"
 	"holdfast/internal/frontend"
 	"holdfast/internal/plan"
-	"holdfast/internal/storage"
 	tf "holdfast/internal/tfserver"
 	"holdfast/internal/virt"
 	"holdfast/internal/xmltree"
@@ -45,24 +44,6 @@ func (r domains) request(ctx context.Context, c *tf.Change[domainModel], desired
 	return request, actual, err
 }
 
-// complete adds to a request what its configuration leaves to the provider.
-func (r domains) complete(ctx context.Context, request plan.Request, actual plan.Actual, applying bool) error {
-	for _, definition := range []*etree.Element{request.Last, request.Desired} {
-		for _, disk := range domxml.Disks(definition) {
-			if bus := domxml.Bus(disk); bus != "" {
-				xmltree.Set(disk, "target/@bus", bus) // A new target may imply another.
-			}
-		}
-		if err := storage.FillInFormats(ctx, r.Client, definition, actual, applying && definition == request.Desired); err != nil {
-			return err
-		}
-		if err := storage.PointAtStorage(ctx, r.Client, definition); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (r domains) spec(m *domainModel, request plan.Request, stored *etree.Element) domain.Spec {
 	request.FillInMACs(stored)
 	return domain.Spec{
@@ -76,7 +57,7 @@ func (r domains) Create(ctx context.Context, c *tf.Change[domainModel]) (*domain
 	m := c.Planned
 	request, _, err := r.request(ctx, c, m.Definition.Get())
 	if err == nil {
-		err = r.complete(ctx, request, plan.Actual{}, true)
+		err = disks.Complete(ctx, r.Client, request, plan.Actual{}, true)
 	}
 	if err != nil {
 		return nil, frontend.About("domain", m.Name, err)
@@ -124,10 +105,10 @@ func (r domains) prepareUpdate(ctx context.Context, c *tf.Change[domainModel]) (
 	if err != nil {
 		return spec, nil, err
 	}
-	if drift, err = domainXML.differences(c.Prior.mirror, aligned(actual.Persistent.Copy(), request.Last, atRest(actual))); err != nil {
+	if drift, err = domainXML.differences(c.Prior.mirror, actual.StoredAligned(request.Last)); err != nil {
 		return spec, nil, err
 	}
-	if err := r.complete(ctx, request, actual, true); err != nil {
+	if err := disks.Complete(ctx, r.Client, request, actual, true); err != nil {
 		return spec, nil, err
 	}
 	spec = r.spec(m, request, actual.Persistent)
@@ -167,7 +148,7 @@ func (r domains) settle(ctx context.Context, m *domainModel, drift []difference)
 	if id, err := strconv.ParseInt(xmltree.Get(actual.Live, "@id"), 10, 64); err == nil {
 		m.ID.Settle(id)
 	}
-	return domainXML.noteRespellings(ctx, m.Name, &m.mirror, aligned(actual.Persistent.Copy(), expected, atRest(actual)), drift)
+	return domainXML.noteRespellings(ctx, m.Name, &m.mirror, actual.StoredAligned(expected), drift)
 }
 
 func (r domains) Delete(ctx context.Context, m *domainModel) error {

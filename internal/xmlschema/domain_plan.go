@@ -3,9 +3,9 @@ package xmlschema
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
+	"holdfast/internal/disks"
 	"holdfast/internal/domain"
 	"holdfast/internal/domxml"
 	"holdfast/internal/frontend"
@@ -69,10 +69,10 @@ func (r domains) preview(ctx context.Context, c *tf.Change[domainModel]) error {
 	}
 	for i, disk := range domxml.Disks(request.Desired) {
 		if domxml.IsHardDisk(disk) && actual.Paths.Source(disk) == "" {
-			xmltree.Set(xmltree.Remove(disk, "source"), "source/@file", fmt.Sprint("/unknown/", i))
+			xmltree.Set(xmltree.Remove(disk, "source"), "source/@file", frontend.UnknownPath(i))
 		}
 	}
-	if err := r.complete(ctx, request, actual, false); err != nil {
+	if err := disks.Complete(ctx, r.Client, request, actual, false); err != nil {
 		return err
 	}
 	pending, err := domain.Preview(ctx, r.handle(c.Prior), request)

@@ -3,7 +3,6 @@ package xmlschema
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/beevik/etree"
 
@@ -52,7 +51,7 @@ func (r domains) refresh(ctx context.Context, m *domainModel) error {
 	if err != nil {
 		return err
 	}
-	if err := domainXML.refresh(&m.mirror, aligned(effective, expected, actual)); err != nil {
+	if err := domainXML.refresh(&m.mirror, actual.Aligned(effective, expected)); err != nil {
 		return err
 	}
 	m.Definition.Set(withCurrentSizes(m.Definition.Get(), effective))
@@ -70,60 +69,4 @@ func withCurrentSizes(attributes tf.Object, effective *etree.Element) tf.Object 
 		attributes["current_memory"], attributes["current_memory_unit"] = int64(size.Current), "KiB"
 	}
 	return attributes
-}
-
-func atRest(actual plan.Actual) plan.Actual {
-	return plan.Actual{Persistent: actual.Persistent, Paths: actual.Paths}
-}
-
-// aligned edits a domain's definition so that it can be compared with the expected
-// one attribute by attribute, and returns it.
-func aligned(definition, expected *etree.Element, actual plan.Actual) *etree.Element {
-	if xmltree.Get(definition, "vcpu/@current") == "" {
-		xmltree.Set(definition, "vcpu/@current", xmltree.Get(definition, "vcpu"))
-	}
-	alignDisks(definition, expected, actual)
-	alignInterfaces(definition, expected, actual)
-	return definition
-}
-
-// alignDisks names each configured disk's source as the configuration does. It
-// drops hard disks that are somebody else's, and disks that the guest has lost.
-func alignDisks(definition, expected *etree.Element, actual plan.Actual) {
-	paths := actual.Paths
-	configured := map[*etree.Element]*etree.Element{}
-	for _, disk := range domxml.Disks(expected) {
-		configured[paths.Disk(definition, paths.Source(disk))] = disk
-	}
-	for _, stored := range domxml.Disks(definition) {
-		wanted, live := configured[stored], paths.DiskAt(actual.Live, paths.Source(stored))
-		if !domxml.IsHardDisk(stored) && live == nil {
-			live = domxml.Device(actual.Live, domxml.Label(stored))
-		}
-		switch {
-		case !actual.Has(stored, live) || wanted == nil && domxml.IsHardDisk(stored):
-			stored.Remove()
-		case wanted == nil:
-		case live != nil && paths.Source(live) != paths.Source(stored):
-			xmltree.Transfer(domxml.AtRest(live), stored, "@type", "source")
-		case paths.Source(stored) != paths.Source(wanted): // It lies beneath a snapshot's overlay.
-			xmltree.Transfer(wanted, stored, "@type", "source", "backingStore", "driver/@type")
-		case xmltree.Get(stored, "@type") != xmltree.Get(wanted, "@type"):
-			xmltree.Transfer(wanted, stored, "@type", "source")
-		}
-	}
-}
-
-// alignInterfaces drops those that the guest has lost, and shows those that were
-// moved in the running guest alone.
-func alignInterfaces(definition, expected *etree.Element, actual plan.Actual) {
-	for _, stored := range domxml.Interfaces(definition) {
-		live := domxml.Interface(actual.Live, domxml.MAC(stored))
-		sameUplink := func(nic *etree.Element) bool { return domxml.Uplink(nic) == domxml.Uplink(stored) }
-		if !actual.Has(stored, live) {
-			stored.Remove()
-		} else if live != nil && !sameUplink(live) && len(actual.Pending()) == 0 && slices.ContainsFunc(domxml.Interfaces(expected), sameUplink) {
-			xmltree.Transfer(domxml.AtRest(live), stored, "@type", "source")
-		}
-	}
 }

@@ -3,7 +3,6 @@ package xmlschema
 import (
 	"cmp"
 	"net/netip"
-	"strings"
 	"time"
 
 	"github.com/beevik/etree"
@@ -22,9 +21,9 @@ func checkAddressSource(source tf.String) error {
 	return check.Choice(source, "lease", "agent", "arp", "any")
 }
 
-func addressSources(name string) []virt.AddressSource {
+func addressSources(name tf.String) []virt.AddressSource {
 	sources := map[string]virt.AddressSource{"lease": virt.Leases, "agent": virt.Agent, "arp": virt.ARP}
-	if source, named := sources[strings.ToLower(strings.TrimSpace(name))]; named {
+	if source, named := sources[check.Word(name)]; named {
 		return []virt.AddressSource{source}
 	}
 	return []virt.AddressSource{virt.Leases, virt.Agent, virt.ARP}
@@ -47,7 +46,7 @@ func (m *domainModel) waits(desired *etree.Element) (waits []domain.Wait) {
 			timeout, _ := wait["timeout"].(int64)
 			waits = append(waits, domain.Wait{
 				For:     []dhcp.Reservation{{MAC: domxml.MAC(rendered[i]), Network: domxml.Network(rendered[i])}},
-				Sources: addressSources(wait.Text("source")), Accepts: families[strings.ToLower(strings.TrimSpace(wait.Text("family")))],
+				Sources: addressSources(text(wait, "source")), Accepts: families[check.Word(text(wait, "family"))],
 				Timeout: time.Duration(cmp.Or(timeout, defaultAddressTimeout)) * time.Second, Limit: "wait_for_ip.timeout",
 			})
 		}

@@ -6,10 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/beevik/etree"
-	"github.com/google/uuid"
-	"libvirt.org/go/libvirtxml"
-
 	"holdfast/internal/check"
 	"holdfast/internal/frontend"
 	"holdfast/internal/storage"
@@ -118,15 +114,10 @@ func (r pools) Create(ctx context.Context, c *tf.Change[poolModel]) (*poolModel,
 	if err != nil {
 		return nil, frontend.About("pool", m.Name, err)
 	}
-	pool, err := storage.CreatePool(ctx, r.Client, definition, m.options())
-	if pool.UUID() == uuid.Nil {
+	if m.ID, err = r.CreatePool(ctx, definition, m.options(), m.settle(ctx, nil)); m.ID.IsNull() {
 		return nil, frontend.About("pool", m.Name, err)
 	}
-	m.ID.Set(pool.UUID().String())
 	m.UUID = m.ID
-	if err == nil {
-		err = r.settle(context.WithoutCancel(ctx), m, nil)
-	}
 	return m, frontend.About("pool", m.Name, err)
 }
 
@@ -135,7 +126,7 @@ func (r pools) Update(ctx context.Context, c *tf.Change[poolModel]) (*poolModel,
 	if err != nil {
 		return nil, frontend.About("pool", c.Prior.Name, err)
 	}
-	return c.Planned, frontend.About("pool", c.Prior.Name, r.settle(context.WithoutCancel(ctx), c.Planned, drift))
+	return c.Planned, frontend.About("pool", c.Prior.Name, frontend.SettlePool(ctx, r.handle(c.Prior), c.Planned.settle(ctx, drift)))
 }
 
 func (r pools) update(ctx context.Context, c *tf.Change[poolModel]) (drift []difference, err error) {
@@ -158,45 +149,24 @@ func (r pools) update(ctx context.Context, c *tf.Change[poolModel]) (drift []dif
 	return drift, storage.UpdatePool(ctx, pool, last, desired, c.Prior.Active.Get() || !m.options().NoStart)
 }
 
-// inspect returns the pool's definition, and a model of what libvirt reports.
-func (r pools) inspect(ctx context.Context, m *poolModel) (stored *etree.Element, reported poolModel, err error) {
-	active, err := r.handle(m).IsActive(ctx)
-	if err != nil {
-		return nil, reported, err
+func (m *poolModel) settle(ctx context.Context, drift []difference) func(storage.PoolStatus) error {
+	return func(status storage.PoolStatus) error {
+		m.Active.Settle(status.Active)
+		m.Capacity.Settle(status.Capacity)
+		m.Allocation.Settle(status.Allocation)
+		m.Available.Settle(status.Available)
+		return poolXML.noteRespellings(ctx, m.Name, &m.mirror, status.Definition, drift)
 	}
-	if stored, err = r.handle(m).Definition(ctx); err != nil {
-		return nil, reported, err
-	}
-	described, err := xmltree.As[libvirtxml.StoragePool](stored)
-	if err != nil {
-		return nil, reported, err
-	}
-	return stored, poolModel{
-		Active: tf.Known(active), Capacity: tf.Known(int64(described.Capacity.Value)),
-		Allocation: tf.Known(int64(described.Allocation.Value)), Available: tf.Known(int64(described.Available.Value)),
-	}, nil
-}
-
-func (r pools) settle(ctx context.Context, m *poolModel, drift []difference) error {
-	stored, reported, err := r.inspect(ctx, m)
-	if err != nil {
-		return err
-	}
-	m.Active.Settle(reported.Active.Get())
-	m.Capacity.Settle(reported.Capacity.Get())
-	m.Allocation.Settle(reported.Allocation.Get())
-	m.Available.Settle(reported.Available.Get())
-	return poolXML.noteRespellings(ctx, m.Name, &m.mirror, stored, drift)
 }
 
 func (r pools) Read(ctx context.Context, m *poolModel) (bool, error) {
 	if r.Client == nil {
 		return true, nil
 	}
-	stored, reported, err := r.inspect(ctx, m)
+	status, err := storage.InspectPool(ctx, r.handle(m))
 	if err == nil {
-		m.Active, m.Capacity, m.Allocation, m.Available = reported.Active, reported.Capacity, reported.Allocation, reported.Available
-		err = poolXML.refresh(&m.mirror, stored)
+		m.Active, m.Capacity, m.Allocation, m.Available = tf.Known(status.Active), tf.Known(status.Capacity), tf.Known(status.Allocation), tf.Known(status.Available)
+		err = poolXML.refresh(&m.mirror, status.Definition)
 	}
 	return frontend.Existence("pool", m.Name, err)
 }
@@ -212,15 +182,12 @@ func (r pools) Delete(ctx context.Context, m *poolModel) error {
 }
 
 func (r pools) Import(ctx context.Context, id string) (*poolModel, error) {
-	pool, err := frontend.LookUp(ctx, &r.Host, id, (*virt.Client).LookUpPool, (*virt.Client).Pool)
+	stored, err := r.FindPool(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := pool.Definition(ctx)
-	if err != nil {
-		return nil, err
-	}
-	m := &poolModel{ID: tf.Known(pool.UUID().String()), UUID: tf.Known(pool.UUID().String()), Name: tf.Known(xmltree.Get(stored, "name"))}
+	m := &poolModel{UUID: tf.Known(xmltree.Get(stored, "uuid")), Name: tf.Known(xmltree.Get(stored, "name"))}
+	m.ID = m.UUID
 	m.mirror, err = poolXML.adopt(stored)
 	return m, err
 }

@@ -116,24 +116,5 @@ func (h *Host) FindVolume(ctx context.Context, id string) (virt.Volume, *libvirt
 	return volume, described, err
 }
 
-// CheckMovable refuses other storage for a pool that has volumes. They name the
-// pool, not its path, so the plan would not show that they are left behind.
-func CheckMovable(ctx context.Context, pool virt.Pool) error {
-	held, err := pool.Volumes(ctx)
-	if err != nil || len(held) == 0 {
-		return virt.Ignore(err, virt.ErrNotFound, virt.ErrWrongState)
-	}
-	return fmt.Errorf("another path would leave its volumes, such as %q, behind. Declare a second pool and copy them there, "+
-		"or give this one a new name to have it and its volumes made anew", held[0].Name())
-}
-
-// DeletePool is [storage.DeletePool] with a warning of what stays behind.
-func DeletePool(ctx context.Context, pool virt.Pool, deleteStorage storage.Choice) error {
-	kept, err := storage.DeletePool(ctx, pool, deleteStorage)
-	if len(kept) > 0 {
-		const shown = 10
-		tf.Warn(ctx, "Files are kept", fmt.Sprintf("Pool %q still held %d volumes, which stay where they are: %s.",
-			pool.Name(), len(kept), strings.Join(kept[:min(len(kept), shown)], ", ")))
-	}
-	return err
-}
+// UnknownPath stands in, during a preview, for the source of the disk at an index.
+func UnknownPath(index int) string { return fmt.Sprint("/unknown/", index) }

@@ -1,17 +1,37 @@
-package storage
+// Package disks completes the disks of a domain's definition from what the host's
+// storage holds.
+package disks
 
 import (
 	"context"
-	"errors"
-	"path"
 
 	"github.com/beevik/etree"
 
 	"holdfast/internal/domxml"
 	"holdfast/internal/plan"
+	"holdfast/internal/storage"
 	"holdfast/internal/virt"
 	"holdfast/internal/xmltree"
 )
+
+// Complete gives the disks of a request the bus, format and source that it leaves
+// unsaid. Only an apply may look into files.
+func Complete(ctx context.Context, client *virt.Client, request plan.Request, actual plan.Actual, applying bool) error {
+	for _, definition := range []*etree.Element{request.Last, request.Desired} {
+		for _, disk := range domxml.Disks(definition) {
+			if bus := domxml.Bus(disk); bus != "" {
+				xmltree.Set(disk, "target/@bus", bus) // A new target may imply another.
+			}
+		}
+		if err := fillInFormats(ctx, client, definition, actual, applying && definition == request.Desired); err != nil {
+			return err
+		}
+		if err := PointAtStorage(ctx, client, definition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // PointAtStorage rewrites a definition's disks that name a volume so that they
 // name its file, device or Ceph image. AppArmor's helper cannot follow a volume,
@@ -38,7 +58,7 @@ func pointAt(ctx context.Context, volume virt.Volume, disk *etree.Element) error
 	case "block":
 		xmltree.Set(disk, "source/@dev", described.Target.Path)
 	case "network":
-		pool, err := lookUpPool(ctx, volume.Client(), volume.Pool())
+		pool, err := volume.Client().LookUpPool(ctx, volume.Pool())
 		if err != nil {
 			return err
 		}
@@ -64,51 +84,10 @@ func pointAtCeph(disk, pool *etree.Element, image string) {
 	}
 }
 
-// ProbeFormat returns the format of a file on the hypervisor, or "" if there is
-// none. libvirt only looks into the files of pools, so one that is in none gets
-// a transient pool for the moment.
-func ProbeFormat(ctx context.Context, client *virt.Client, file string) (string, error) {
-	directory := path.Dir(file)
-	unlock, err := client.Lock(ctx, "probe "+directory)
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-	format := func() (string, error) {
-		volume, err := Find(ctx, client, file)
-		if err != nil {
-			return "", err
-		}
-		return formatOf(ctx, volume)
-	}
-
-	name := "holdfast-probe-" + domxml.Digest(directory)[:8]
-	found, err := format()
-	if errors.Is(err, virt.ErrNotFound) {
-		definition := etree.NewElement("pool")
-		xmltree.Set(definition, "@type", "dir")
-		xmltree.Set(definition, "name", name)
-		xmltree.Set(definition, "target/path", directory)
-		if err = client.StartTransientPool(ctx, definition); err == nil {
-			found, err = format()
-		}
-	}
-	if virt.Refused(err) || errors.Is(err, virt.ErrNotFound) {
-		err = nil
-	}
-	return found, virt.CleanUp(ctx, err, func(ctx context.Context) error {
-		probe, err := client.LookUpPool(ctx, name)
-		if err != nil {
-			return virt.Ignore(err, virt.ErrNotFound)
-		}
-		return probe.Stop(ctx)
-	})
-}
-
-// FillInFormats gives each disk that names no format the one that it has in the
-// domain, or else that of its content. A disk is looked into
-// only once, since a guest can make a raw one look like anything.
-func FillInFormats(ctx context.Context, client *virt.Client, definition *etree.Element, actual plan.Actual, probeFiles bool) error {
+// fillInFormats gives each disk that names no format the one that it has in the
+// domain, or else that of its content. A disk is looked into only once, since a
+// guest can make a raw one look like anything.
+func fillInFormats(ctx context.Context, client *virt.Client, definition *etree.Element, actual plan.Actual, probeFiles bool) error {
 	for _, disk := range domxml.Disks(definition) {
 		source := actual.Paths.Source(disk)
 		if source == "" || xmltree.Get(disk, "driver/@type") != "" {
@@ -121,9 +100,9 @@ func FillInFormats(ctx context.Context, client *virt.Client, definition *etree.E
 		case existing != nil || !domxml.IsHardDisk(disk):
 			format = xmltree.Get(existing, "driver/@type")
 		case isVolume:
-			format, err = formatOf(ctx, client.Volume(volume.Pool, volume.Name))
+			format, err = storage.FormatOf(ctx, client.Volume(volume.Pool, volume.Name))
 		case probeFiles && xmltree.Get(disk, "source/@file") != "":
-			format, err = ProbeFormat(ctx, client, source)
+			format, err = storage.ProbeFormat(ctx, client, source)
 		}
 		if virt.Ignore(err, virt.ErrNotFound, virt.ErrWrongState) != nil {
 			return err
@@ -131,12 +110,4 @@ func FillInFormats(ctx context.Context, client *virt.Client, definition *etree.E
 		xmltree.Set(disk, "driver/@type", domxml.DriverType(format))
 	}
 	return nil
-}
-
-func formatOf(ctx context.Context, volume virt.Volume) (string, error) {
-	described, err := volume.Describe(ctx)
-	if err != nil {
-		return "", err
-	}
-	return described.Target.Format.Type, nil
 }
