@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"holdfast/internal/wire"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -43,6 +46,41 @@ func TestFaultBasesAndBootDisksAreKept(t *testing.T) {
 		l.onHost("rm -r " + poolsDir + " " + imagesDir + "/on-near")
 		l.apply("")
 		l.assertNothingLeft()
+	})
+}
+
+func TestFaultUsesThatBeginDuringTheApplyAreSeen(t *testing.T) {
+	oneCLI(t, func(t *testing.T, l *lab) {
+		l.apply(blankIn("base") + blankIn("boot") + blankIn("first", "depends_on = [libvirt_volume.base, libvirt_volume.boot]"))
+		l.defineForeignDomain("theirs", "")
+		firstDeletion := nthPacket(1, wire.Reply, procVolumeDelete)
+		l.relay().arm(func(p rpcPacket) bool {
+			if p.Procedure() == procListDomains || p.Procedure() == procListPools {
+				time.Sleep(200 * time.Millisecond) // As on a large host, whose searches are worth keeping.
+			}
+			return firstDeletion(p)
+		}, func(rpcPacket) {
+			_, err := l.host.Run(t.Context(), "sh", "-ec",
+				`cd "$0"; qemu-img create -q -f qcow2 -F qcow2 -b "$0/base" overlay; virsh attach-disk theirs "$0/boot" vda --config`, imagesDir)
+			assert.NoError(t, err)
+		})
+
+		errors := l.applyFails("")
+		assert.Regexp(t, `volume "base".*it is kept.*default/overlay`, errors)
+		assert.Regexp(t, `volume "boot".*it is kept.*boot disk of domain "theirs"`, errors)
+		assert.Equal(t, "base\nboot\noverlay", l.onHost("ls "+imagesDir))
+	})
+}
+
+func TestADestroyWarnsOnlyOfDomainsThatStay(t *testing.T) {
+	bothCLIs(t, func(t *testing.T, l *lab) {
+		l.apply(blankIn("os") + blankIn("data") + blankIn("lent") +
+			bareMachine("vm", "running = false", "disk { volume_id = libvirt_volume.os.id }", "disk { volume_id = libvirt_volume.data.id }"))
+		l.defineForeignDomain("theirs", `<disk type="file" device="cdrom"><source file="`+imagesDir+`/lent"/><target dev="hda"/></disk>`)
+
+		warnings := l.destroy().Warnings.String()
+		assert.Contains(t, warnings, `Domain "theirs" has volume "lent"`)
+		assert.NotContains(t, warnings, `"vm"`)
 	})
 }
 

@@ -23,6 +23,8 @@ const (
 	procPoolDestroy   = 80
 	procVolumeCreate  = 93
 	procVolumeDelete  = 94
+	procListDomains   = 273
+	procListPools     = 281
 	procDomainAttach  = 160
 )
 

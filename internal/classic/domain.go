@@ -135,6 +135,11 @@ func (r domains) settle(ctx context.Context, m *domainModel, rendered rendering)
 	return nil
 }
 
+func (r domains) PlanDelete(_ context.Context, m *domainModel) error {
+	r.NoteLeaving(m.ID)
+	return nil
+}
+
 func (r domains) Delete(ctx context.Context, m *domainModel) error {
 	var nics []*interfaceBlock
 	for _, n := range m.Interfaces.Get() {

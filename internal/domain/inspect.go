@@ -4,9 +4,11 @@ package domain
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/beevik/etree"
 
@@ -65,16 +67,32 @@ func volumePath(ctx context.Context, client *virt.Client, volume domxml.Volume) 
 	return path.Join(definition.Target.Path, volume.Name), nil
 }
 
-// eachDomain inspects the host's domains, or those that run, and passes over
-// any that vanish meanwhile.
+// eachDomain inspects the host's domains, or those that run.
 func eachDomain(ctx context.Context, client *virt.Client, onlyRunning bool, visit func(virt.Domain, plan.Actual)) error {
 	domains, err := client.Domains(ctx, onlyRunning)
-	for _, d := range domains {
-		if actual, err := Inspect(ctx, d); err == nil {
-			visit(d, actual)
-		} else if !errors.Is(err, virt.ErrNotFound) {
-			return fmt.Errorf("reading domain %q: %w", d.Name(), err)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	return inspectEach(ctx, domains, visit)
+}
+
+// inspectEach visits the domains one at a time, in no order, and passes over any that
+// vanish meanwhile.
+func inspectEach(ctx context.Context, domains []virt.Domain, visit func(virt.Domain, plan.Actual)) error {
+	var turn sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(virt.ConcurrentCalls)
+	for _, d := range domains {
+		group.Go(func() error {
+			actual, err := Inspect(ctx, d)
+			if err != nil {
+				return virt.Ignore(fmt.Errorf("reading domain %q: %w", d.Name(), err), virt.ErrNotFound)
+			}
+			turn.Lock()
+			defer turn.Unlock()
+			visit(d, actual)
+			return nil
+		})
+	}
+	return group.Wait()
 }

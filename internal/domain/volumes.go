@@ -1,16 +1,11 @@
 package domain
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/beevik/etree"
-	"github.com/google/uuid"
 
 	"holdfast/internal/domxml"
 	"holdfast/internal/plan"
@@ -21,76 +16,6 @@ import (
 // Core deletes a volume before it updates the domain that used it, and does not
 // update a domain at all when a volume returns under its old path. So it falls
 // to the volume to take itself out of domains, and to put itself back.
-
-// User is a domain that has a volume, or had it until the volume was deleted.
-type User struct {
-	Domain virt.Domain
-	// Target names the disk while the running guest has it open.
-	Target string
-	// Boots is set if it is the domain's boot disk.
-	Boots bool
-	// Medium is set if it is in a CD-ROM drive.
-	Medium bool
-	// Beneath is set if the volume is the base of one of the domain's disks.
-	Beneath bool
-	// Leftover is set if the domain's create was never finished.
-	Leftover bool
-
-	attached bool
-}
-
-// Users returns the domains that have the volume at a path.
-func Users(ctx context.Context, client *virt.Client, path string) ([]User, error) {
-	users, err := Waiting(ctx, client, path)
-	return slices.DeleteFunc(users, func(u User) bool { return !u.attached && !u.Beneath }), err
-}
-
-// Waiting is [Users] along with the domains that lost the volume when it was deleted.
-func Waiting(ctx context.Context, client *virt.Client, path string) (users []User, err error) {
-	uses := virt.Survey[uuid.UUID, map[string]User]{
-		Name: "uses of volumes",
-		Search: func(ctx context.Context) (map[uuid.UUID]map[string]User, error) {
-			found := map[uuid.UUID]map[string]User{}
-			return found, eachDomain(ctx, client, false, func(d virt.Domain, actual plan.Actual) { found[d.UUID()] = usesOf(d, actual) })
-		},
-		Read: func(ctx context.Context, id uuid.UUID) (map[string]User, error) {
-			actual, err := Inspect(ctx, client.Domain(id, ""))
-			return usesOf(client.Domain(id, xmltree.Get(actual.Persistent, "name")), actual), err
-		},
-	}
-	err = uses.Visit(ctx, client, func(_ uuid.UUID, byPath map[string]User) {
-		if user, ok := byPath[path]; ok {
-			users = append(users, user)
-		}
-	})
-	slices.SortFunc(users, func(a, b User) int { return strings.Compare(a.Domain.Name(), b.Domain.Name()) })
-	return users, err
-}
-
-// usesOf returns what a domain is to each path that it has or waits for.
-func usesOf(d virt.Domain, actual plan.Actual) map[string]User {
-	notes := domxml.ReadNotes(actual.Persistent)
-	paths := slices.Collect(maps.Keys(notes.Detached))
-	for _, disk := range slices.Concat(domxml.Disks(actual.Persistent), domxml.Disks(actual.Live)) {
-		for layer := disk; actual.Paths.Source(layer) != ""; layer = xmltree.Find(layer, "backingStore") {
-			paths = append(paths, actual.Paths.Source(layer))
-		}
-	}
-	uses := map[string]User{}
-	for _, path := range paths {
-		stored, open := actual.Paths.DiskAt(actual.Persistent, path), actual.Paths.DiskAt(actual.Live, path)
-		uses[path] = User{
-			Domain:   d,
-			Target:   domxml.Target(open),
-			Boots:    stored != nil && stored == domxml.BootDisk(actual.Persistent),
-			Medium:   domxml.IsCDROM(cmp.Or(stored, open)),
-			Beneath:  actual.Paths.DiskOver(actual.Persistent, path) != nil || actual.Paths.DiskOver(actual.Live, path) != nil,
-			Leftover: notes.Unfinished != "",
-			attached: stored != nil || open != nil,
-		}
-	}
-	return uses
-}
 
 // Release takes the volume at a path out of a domain, confirms that the guest
 // has closed it, and notes how to put it back. A drive stays, and is emptied.
@@ -112,7 +37,7 @@ func Release(ctx context.Context, d virt.Domain, path string) error {
 // waiting for its path. A guest that still has the deleted file open gets the
 // new one in its place.
 func Restore(ctx context.Context, client *virt.Client, path, format string) error {
-	users, err := Waiting(ctx, client, path)
+	users, err := usersAndWaiters(ctx, client, path, virt.Everything)
 	problems := []error{err}
 	for _, user := range users {
 		if err := restore(ctx, user, path, format); virt.Ignore(err, virt.ErrNotFound) != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"holdfast/internal/connect"
 	tf "holdfast/internal/tfserver"
@@ -27,6 +28,8 @@ type Host struct {
 	// Client is nil in a plan whose URI is not known until the apply.
 	Client       *virt.Client
 	allowRestart bool
+	// leaving holds the UUIDs of the domains that the plan destroys.
+	leaving sync.Map
 }
 
 var errUnknownURI = errors.New("the provider's uri is not known until apply")

@@ -79,15 +79,19 @@ func (h *Host) CheckGrowth(ctx context.Context, pool, name tf.String, size, want
 	return storage.CheckGrowth(size, wanted)
 }
 
+// NoteLeaving spares a domain that is to be destroyed the warnings of its volumes,
+// which a destroy plans after it.
+func (h *Host) NoteLeaving(id tf.String) { h.leaving.Store(UUID(id), true) }
+
 // WarnOfUsers tells which domains lose a volume that is to be deleted. It leaves
 // out boot disks: those go with their domain, or not at all.
 func (h *Host) WarnOfUsers(ctx context.Context, name, path string) error {
 	if h.Client == nil {
 		return nil
 	}
-	users, err := domain.Users(ctx, h.Client, path)
+	users, err := domain.Users(ctx, h.Client, path, virt.News)
 	for _, user := range users {
-		if !user.Boots && !user.Beneath {
+		if _, leaves := h.leaving.Load(user.Domain.UUID()); !user.Boots && !user.Beneath && !leaves {
 			tf.Warn(ctx, "A volume in use will be deleted", fmt.Sprintf(
 				"Domain %q has volume %q. Unless the domain is destroyed first, the volume is detached from it; then its data is deleted.",
 				user.Domain.Name(), name))

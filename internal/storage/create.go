@@ -69,11 +69,11 @@ func Create(ctx context.Context, client *virt.Client, spec Spec) (Created, error
 	stop := c.claim.keepFresh(ctx)
 	described, err := c.run(ctx)
 	stop()
-	var waiting []domain.User
+	var awaited bool
 	if err == nil {
 		// This can take long, and comes first: if the provider is killed once the
 		// marker has gone, nothing says that the volume is ours.
-		waiting, err = domain.Waiting(ctx, client, described.Target.Path)
+		awaited, err = domain.IsAwaited(ctx, client, described.Target.Path)
 	}
 	if err == nil {
 		err = c.claim.check(ctx)
@@ -82,7 +82,7 @@ func Create(ctx context.Context, client *virt.Client, spec Spec) (Created, error
 		return Created{}, virt.CleanUp(ctx, err, c.abandon)
 	}
 	// The volume is whole, so not even a cancellation should lose it now.
-	if err := virt.CleanUp(ctx, nil, c.claim.marker.Delete); err != nil || len(waiting) == 0 {
+	if err := virt.CleanUp(ctx, nil, c.claim.marker.Delete); err != nil || !awaited {
 		return Created{StorageVolume: described}, err
 	}
 	return Created{described, domain.Restore(ctx, client, described.Target.Path, described.Target.Format.Type)}, nil

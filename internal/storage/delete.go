@@ -22,7 +22,7 @@ func Delete(ctx context.Context, volume virt.Volume) error {
 		return err
 	}
 	path := described.Target.Path
-	users, err := domain.Users(ctx, client, path)
+	users, err := domain.Users(ctx, client, path, virt.Everything)
 	if err != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ func Reach(ctx context.Context, volume virt.Volume, size uint64) (*libvirtxml.St
 
 func grow(ctx context.Context, volume virt.Volume, described *libvirtxml.StorageVolume, size uint64) error {
 	size = roundUp(size)
-	users, err := domain.Users(ctx, volume.Client(), described.Target.Path)
+	users, err := domain.Users(ctx, volume.Client(), described.Target.Path, virt.Everything)
 	if err != nil {
 		return err
 	}

@@ -32,11 +32,11 @@ type Client struct {
 	facts   sync.Map // see Once and Lately
 }
 
-const (
-	// libvirtd reads no more from a client that has five calls under way. One
-	// place stays free, so that a ping is answered during slow calls.
-	concurrentCalls = 4
+// ConcurrentCalls is how many calls a client has under way. libvirtd reads no more
+// from one that has five, and a place stays free so that a ping is answered.
+const ConcurrentCalls = 4
 
+const (
 	// callLimit is generous because copying or allocating a volume is one call.
 	callLimit = 2 * time.Hour
 	// settleLimit is how long a cancelled call may take to finish after all.
@@ -48,7 +48,7 @@ const (
 func New(target Target) *Client {
 	return &Client{
 		connection: newConnection(target),
-		calls:      make(chan struct{}, concurrentCalls),
+		calls:      make(chan struct{}, ConcurrentCalls),
 		uploads:    make(chan struct{}, concurrentUploads),
 	}
 }

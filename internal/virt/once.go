@@ -21,8 +21,8 @@ func Once[T any](ctx context.Context, c *Client, key string, fetch func(context.
 	return value, err
 }
 
-// Lately makes a costly call, unless it was last made within what would be the life
-// of a [Survey].
+// Lately makes a costly call, unless it was last made within [surveyLife] times as
+// long as it took.
 func (c *Client) Lately(ctx context.Context, key string, call func(context.Context) error) error {
 	unlock, err := c.Lock(ctx, key)
 	if err != nil {

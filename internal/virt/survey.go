@@ -2,26 +2,32 @@ package virt
 
 import (
 	"context"
-	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// Survey is a search of the whole host, such as for the users of a volume. To
-// make it anew for each resource would take time by the square of their number.
-//
-// libvirt cannot hold others off, so even a new search misses what they do while
-// it runs. A survey widens that gap by a fixed factor: it stands for as long as
-// [surveyLife] searches would take, and no more than [longestSurveyLife]. What this
-// client changes meanwhile is always read again.
+// Survey is a search of the whole host, such as for the users of a volume. Each
+// caller gets what a search found that began after its call, and callers who wait
+// together share one.
 type Survey[K comparable, V any] struct {
 	Name string
-	// Search reads all the objects. Their keys are UUIDs for domains, and handles
-	// for volumes.
-	Search func(context.Context) (map[K]V, error)
-	// Read reads one again, or gives [ErrNotFound].
-	Read func(context.Context, K) (V, error)
+	// Search lists the objects, and reads those that are not known. Their keys are
+	// UUIDs for domains, and handles for volumes.
+	Search func(ctx context.Context, known map[K]V) (map[K]V, error)
 }
+
+// Depth is how much a [Survey] reads.
+type Depth bool
+
+const (
+	// Everything reads each object.
+	Everything Depth = true
+	// News reads the objects that are new, or that this client has changed. To read
+	// the rest for each resource would take time by the square of their number, so it
+	// does that once in [surveyLife] times as long as it takes.
+	News Depth = false
+)
 
 const (
 	surveyLife        = 20
@@ -33,11 +39,15 @@ func expiry(began time.Time) time.Time {
 	return time.Now().Add(min(surveyLife*time.Since(began), longestSurveyLife))
 }
 
-// findings are a survey's, and but for changed are guarded by the lock of its name.
+// findings are a survey's. The lock of its name guards all but the first two.
 type findings[K comparable, V any] struct {
-	found   map[K]V
-	expires time.Time
+	begun   atomic.Int64
 	changed sync.Map
+
+	found map[K]V
+	// last holds the number of the last search that had at least each depth.
+	last    map[Depth]int64
+	expires time.Time
 }
 
 func (f *findings[K, V]) noteChange(key any) {
@@ -54,17 +64,19 @@ func (c *Client) noteChange(key any) {
 }
 
 // Visit calls visit for each object, in no order.
-func (s Survey[K, V]) Visit(ctx context.Context, c *Client, visit func(K, V)) error {
+func (s Survey[K, V]) Visit(ctx context.Context, c *Client, depth Depth, visit func(K, V)) error {
+	stored, _ := c.surveys.LoadOrStore(s.Name, &findings[K, V]{last: map[Depth]int64{}})
+	f := stored.(*findings[K, V])
+	begunBefore := f.begun.Load()
 	unlock, err := c.Lock(ctx, "survey "+s.Name)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	stored, _ := c.surveys.LoadOrStore(s.Name, new(findings[K, V]))
-	f := stored.(*findings[K, V])
-	if err := s.update(ctx, f); err != nil {
-		f.expires = time.Time{}
-		return err
+	if f.last[depth] <= begunBefore {
+		if err := s.search(ctx, f, depth); err != nil {
+			return err
+		}
 	}
 	for key, value := range f.found {
 		visit(key, value)
@@ -72,21 +84,23 @@ func (s Survey[K, V]) Visit(ctx context.Context, c *Client, visit func(K, V)) er
 	return nil
 }
 
-func (s Survey[K, V]) update(ctx context.Context, f *findings[K, V]) (err error) {
-	if began := time.Now(); began.After(f.expires) {
-		f.changed.Clear()
-		f.found, err = s.Search(ctx)
-		f.expires = expiry(began)
-		return err
+func (s Survey[K, V]) search(ctx context.Context, f *findings[K, V], depth Depth) (err error) {
+	number, began := f.begun.Add(1), time.Now()
+	if depth == Everything || began.After(f.expires) {
+		depth, f.found = Everything, nil
 	}
 	for key := range f.changed.Range {
 		f.changed.Delete(key)
-		value, err := s.Read(ctx, key.(K))
-		if f.found[key.(K)] = value; errors.Is(err, ErrNotFound) {
-			delete(f.found, key.(K))
-		} else if err != nil {
-			return err
-		}
+		delete(f.found, key.(K))
+	}
+	if f.found, err = s.Search(ctx, f.found); err != nil {
+		f.found = nil
+		clear(f.last)
+		return err
+	}
+	f.last[News], f.last[depth] = number, number
+	if depth == Everything {
+		f.expires = expiry(began)
 	}
 	return nil
 }

@@ -151,6 +151,11 @@ func (r domains) settle(ctx context.Context, m *domainModel, drift []difference)
 	return domainXML.noteRespellings(ctx, m.Name, &m.mirror, actual.StoredAligned(expected), drift)
 }
 
+func (r domains) PlanDelete(_ context.Context, m *domainModel) error {
+	r.NoteLeaving(m.UUID)
+	return nil
+}
+
 func (r domains) Delete(ctx context.Context, m *domainModel) error {
 	warnings, err := domain.Delete(ctx, r.handle(m), m.ending(), nil)
 	frontend.WarnOfGuest(ctx, warnings)
