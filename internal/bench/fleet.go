@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"regexp"
 	"strconv"
 	"time"
 )
@@ -37,18 +38,35 @@ func (l *lab) persist(ctx context.Context, args ...string) (sample, error) {
 	}
 }
 
+// rackSize is the most that one count makes. The CLI reads all of a resource's
+// instances for each reference to one, and joins each to each in its graph, so a
+// larger fleet is made of several racks.
+const rackSize = 100
+
+var (
+	countedResources = regexp.MustCompile(`(?s)resource "\w+" "os".*`)
+	countedName      = regexp.MustCompile(`([".])(os|data|ci|vm)(["[-])`)
+)
+
+func (l *lab) writeFleet(size int) error {
+	config, err := fleets.ReadFile("fleet/" + l.subject.fleet + ".tf")
+	if err != nil {
+		return err
+	}
+	machines := countedResources.Find(config)
+	for rack := 1; rack < size/rackSize; rack++ {
+		config = append(config, countedName.ReplaceAll(machines, fmt.Appendf(nil, "${1}${2}%d${3}", rack))...)
+	}
+	l.workspace.Env["TF_VAR_n"] = strconv.Itoa(min(size, rackSize))
+	return l.workspace.WriteFile("main.tf", string(config))
+}
+
 // fleet applies, plans and destroys that many stopped machines.
 func fleet(size int) func(context.Context, *lab) error {
 	return func(ctx context.Context, l *lab) error {
-		config, err := fleets.ReadFile("fleet/" + l.subject.fleet + ".tf")
-		if err != nil {
+		if err := l.writeFleet(size); err != nil {
 			return err
 		}
-		if err := l.workspace.WriteFile("main.tf", string(config)); err != nil {
-			return err
-		}
-		l.workspace.Env["TF_VAR_n"] = strconv.Itoa(size)
-
 		var applies, plans, distantPlans, destroys []sample
 		for began := time.Now(); len(applies) < l.runs && time.Since(began) < patience; {
 			applied, _, err := l.apply(ctx)

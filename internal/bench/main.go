@@ -28,11 +28,11 @@ func main() {
 	xml := flag.String("xml", "", "folder with another build that has the XML schema")
 	only := flag.String("only", "", "regular expression for the benchmarks to run")
 	runs := flag.Int("runs", 3, "runs that each median is taken from")
-	large := flag.Int("large", 1000, "machines in the large fleet")
+	large := flag.Int("large", 1000, "machines in the large fleet, in whole hundreds")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *classic, *xml, *only, max(*runs, 1), *large)
+	err := run(ctx, *classic, *xml, *only, max(*runs, 1), max(*large/rackSize, 1)*rackSize)
 	if stop(); err != nil {
 		log.Fatal(err)
 	}

@@ -31,14 +31,20 @@ type field struct {
 	sensitive, isNested, open bool
 }
 
-var objects sync.Map // reflect.Type to *object
+var objects sync.Map // reflect.Type to func() *object
 
-// objectOf reads a struct's tags. A wrong tag is a programming error, which
-// any test that serves the schema runs into.
+// objectOf makes each schema once, though core asks about many resources at a time.
 func objectOf(t reflect.Type) *object {
-	if cached, ok := objects.Load(t); ok {
-		return cached.(*object)
+	read, ok := objects.Load(t)
+	if !ok {
+		read, _ = objects.LoadOrStore(t, sync.OnceValue(func() *object { return readObject(t) }))
 	}
+	return read.(func() *object)()
+}
+
+// readObject reads a struct's tags. A wrong tag is a programming error, which
+// any test that serves the schema runs into.
+func readObject(t reflect.Type) *object {
 	o := &object{typ: tftypes.Object{AttributeTypes: map[string]tftypes.Type{}}}
 	for _, declared := range reflect.VisibleFields(t) {
 		if _, tagged := declared.Tag.Lookup("tf"); tagged {
@@ -52,7 +58,6 @@ func objectOf(t reflect.Type) *object {
 	if model, ok := reflect.TypeAssert[Open](reflect.New(t)); ok {
 		o.addOpen(model)
 	}
-	objects.Store(t, o)
 	return o
 }
 
