@@ -100,13 +100,16 @@ linters:
           files:
             - "**/internal/connect/**"
             - "**/internal/dhcp/**"
+            - "**/internal/disks/**"
             - "**/internal/domain/**"
+            - "**/internal/home/**"
             - "**/internal/xslt/**"
             - "**/internal/image/**"
             - "**/internal/network/**"
             - "**/internal/seed/**"
             - "**/internal/storage/**"
             - "**/internal/virt/**"
+            - "**/internal/wire/**"
           deny:
             - pkg: github.com/hashicorp/terraform
               desc: the engine knows nothing of Terraform
@@ -124,12 +127,14 @@ linters:
           files:
             - "**/internal/domxml/**"
             - "**/internal/match/**"
+            - "**/internal/netxml/**"
             - "**/internal/plan/**"
             - "**/internal/xmltree/**"
           list-mode: lax
           allow:
             - holdfast/internal/domxml
             - holdfast/internal/match
+            - holdfast/internal/netxml
             - holdfast/internal/plan
             - holdfast/internal/xmltree
           deny:

@@ -15,7 +15,7 @@ GO_TEST := $(if $(filter -race,$(TESTFLAGS)),,$(STATIC)) go test -count=1
 
 # A private libvirt host needs root. Only finished programs get it, not the compiler.
 ifneq ($(shell id -u),0)
-AS_ROOT := sudo --preserve-env=CI,HOLDFAST_PROVIDER_DIR env "PATH=$(PATH)"
+AS_ROOT := sudo --preserve-env=CI,HOLDFAST_CUTS,HOLDFAST_PROVIDER_DIR env "PATH=$(PATH)"
 endif
 
 .PHONY: bench build check-docs demo dist docs install lint reference setup test test-all

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -49,5 +51,20 @@ func TestReplacedDomainGetsItsFixedAddressAgain(t *testing.T) {
 		assert.Equal(t, after.Devices.Interfaces[0].MAC.Address, reserved[0].MAC)
 
 		assert.Contains(t, l.applyFails(edited(l, config, "192.168.122.50", "10.0.0.50")), "outside network")
+	})
+}
+
+func TestAnAddressCanPassToAnotherDomain(t *testing.T) {
+	oneCLI(t, func(t *testing.T, l *lab) {
+		at := func(name, address string) string {
+			domain := stoppedDomain(fmt.Sprintf("network_interface {\nnetwork_name = \"default\"\naddresses = [%q]\n}", address))
+			return strings.ReplaceAll(domain, `"vm"`, fmt.Sprintf("%q", name))
+		}
+		l.apply(at("one", "192.168.122.5"))
+		l.apply(at("one", "192.168.122.6"))
+		l.apply(at("one", "192.168.122.6") + at("two", "192.168.122.5"))
+
+		assert.NotEqual(t, l.persistentDomain("one").Devices.Interfaces[0].MAC, l.persistentDomain("two").Devices.Interfaces[0].MAC)
+		assert.Len(t, l.network("default").IPs[0].DHCP.Hosts, 2)
 	})
 }

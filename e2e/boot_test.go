@@ -2,12 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 // wholeMachine uses every kind of resource that a typical configuration has.
@@ -84,10 +82,7 @@ func TestPlanIsEmptyOnAnotherComputer(t *testing.T) {
 	eachCLI(t, func(t *testing.T, l *lab) {
 		l.apply(fmt.Sprintf(wholeMachine, true))
 
-		for _, name := range []string{"HOME", "TMPDIR"} {
-			require.NoError(t, os.RemoveAll(l.workspace.Env[name]))
-			l.workspace.Env[name] = shortTempDir(t)
-		}
+		l.changeComputer()
 		l.assertEmptyPlan()
 
 		l.destroy()

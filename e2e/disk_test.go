@@ -48,3 +48,22 @@ func TestSCSIDisksHaveStableWWNs(t *testing.T) {
 		assert.Equal(t, disks, stateOf[domainState](l, "libvirt_domain.vm").Disks)
 	})
 }
+
+func TestAnISOVolumeBecomesACDROMByItsPath(t *testing.T) {
+	oneCLI(t, func(t *testing.T, l *lab) {
+		config := `
+resource "libvirt_volume" "d" {
+  for_each = toset(["boot", "tools.iso"])
+  name     = each.key
+  format   = "raw"
+  size     = local.mib
+}
+` + stoppedDomain("disk { volume_id = libvirt_volume.d[\"boot\"].id }\ndisk { volume_id = libvirt_volume.d[\"tools.iso\"].id }")
+		l.apply(config)
+
+		l.apply(edited(l, config, `volume_id = libvirt_volume.d["tools.iso"].id`, `file = libvirt_volume.d["tools.iso"].path`))
+
+		drive := l.persistentDomain("vm").Devices.Disks[1]
+		assert.Equal(t, []string{"cdrom", "ide"}, []string{drive.Device, drive.Target.Bus})
+	})
+}

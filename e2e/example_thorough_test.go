@@ -64,10 +64,14 @@ func TestExampleDataDisk(t *testing.T) {
 		first.run("printf precious | dd conv=fsync of=/dev/" + first.diskOfSize(10*gib).Name)
 		firstID := l.liveDomain("db").UUID
 
+		l.writeFile("terraform.tfvars", "data_gib=20")
+		l.apply(config)
+		first.diskOfSize(20 * gib)
+
 		result := l.apply(config, "-replace=libvirt_volume.os")
 		assert.Equal(t, workspace.Actions{"libvirt_volume.os": workspace.Replace, "libvirt_domain.db": workspace.Replace}, result.Actions)
 		second := l.guest("db")
-		data := second.diskOfSize(10 * gib)
+		data := second.diskOfSize(20 * gib)
 		assert.NotEqual(t, firstID, l.liveDomain("db").UUID)
 		assert.Equal(t, "data", data.Serial)
 		assert.Equal(t, "precious", second.run("head -c 8 /dev/"+data.Name))

@@ -122,8 +122,8 @@ func TestFaultDomainsWithBaggageAreDestroyed(t *testing.T) {
 		for _, name := range []string{"snapshot", "checkpoint", "saved", "paused"} {
 			config.WriteString(blankIn(name) + bareMachine(name, "disk { volume_id = libvirt_volume."+name+".id }"))
 		}
-		l.apply(config.String() + bareMachine("uefi", `machine = "q35"`, `firmware = "/usr/share/OVMF/OVMF_CODE.fd"`,
-			"nvram {\nfile = \"/var/lib/libvirt/qemu/nvram/uefi.fd\"\ntemplate = \"/usr/share/OVMF/OVMF_VARS.fd\"\n}"))
+		l.apply(config.String() + bareMachine("uefi", `machine = "q35"`, `firmware = "/usr/share/OVMF/OVMF_CODE_4M.fd"`,
+			"nvram {\nfile = \"/var/lib/libvirt/qemu/nvram/uefi.fd\"\ntemplate = \"/usr/share/OVMF/OVMF_VARS_4M.fd\"\n}"))
 		for _, command := range []string{
 			"suspend uefi", "snapshot-create-as snapshot one", "checkpoint-create-as checkpoint one", "managedsave saved", "suspend paused",
 		} {
@@ -142,7 +142,7 @@ func TestFaultDomainThatCannotStartLeavesNothing(t *testing.T) {
 	oneCLI(t, func(t *testing.T, l *lab) {
 		const nic = "network_interface {\nnetwork_name = \"default\"\naddresses = [\"192.168.122.%d\"]\n}"
 		errors := l.applyFails(
-			bareMachine("nvram", fmt.Sprintf(nic, 10), `machine = "q35"`, `firmware = "/usr/share/OVMF/OVMF_CODE.fd"`,
+			bareMachine("nvram", fmt.Sprintf(nic, 10), `machine = "q35"`, `firmware = "/usr/share/OVMF/OVMF_CODE_4M.fd"`,
 				"nvram {\nfile = \"/var/lib/libvirt/qemu/nvram/x.fd\"\ntemplate = \"/run/absent.fd\"\n}") +
 				bareMachine("bridge", fmt.Sprintf(nic, 11), `network_interface { bridge = "absent0" }`))
 

@@ -9,29 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 // directoryPool declares a pool whose label is its name.
 func directoryPool(name, dir string) string {
 	return fmt.Sprintf("resource \"libvirt_pool\" %[1]q {\nname = %[1]q\ntype = \"dir\"\ntarget { path = %q }\n}\n", name, dir)
-}
-
-// blankIn declares a qcow2 volume of 8 MiB whose label is its name.
-func blankIn(name string, more ...string) string {
-	return fmt.Sprintf("resource \"libvirt_volume\" %[1]q {\nname = %[1]q\nsize = 8 * local.mib\n%s\n}\n", name, strings.Join(more, "\n"))
-}
-
-// bareMachine declares a domain whose label is its name, and that has no system to boot.
-func bareMachine(name string, more ...string) string {
-	return fmt.Sprintf("resource \"libvirt_domain\" %[1]q {\nname = %[1]q\ntype = \"qemu\"\nmemory = 64\n%s\n}\n", name, strings.Join(more, "\n"))
-}
-
-// defineForeignDomain defines a domain as another tool would.
-func (l *lab) defineForeignDomain(name, devices string) {
-	l.t.Helper()
-	l.writeHostFile("/run/foreign.xml", fmt.Sprintf(
-		`<domain type="qemu"><name>%s</name><memory>65536</memory><os><type>hvm</type></os><devices>%s</devices></domain>`, name, devices))
-	l.virsh("define", "/run/foreign.xml")
 }
 
 func TestFaultForeignObjectsOfTheSameName(t *testing.T) {
@@ -108,7 +91,7 @@ func TestFaultTwoAppliesMakeTheSameVolume(t *testing.T) {
 		cli, err := workspace.PreferredCLI()
 		require.NoError(t, err)
 		other := &lab{t: t, host: l.host}
-		other.workspace, err = workspace.New(shortTempDir(t), cli, providerDir)
+		other.workspace, err = workspace.New(workspacetest.ShortTempDir(t), cli, providerDir)
 		require.NoError(t, err)
 		other.writeFile("preamble.tf", string(l.moduleFile("preamble.tf")))
 		other.useDaemon(l.daemon)

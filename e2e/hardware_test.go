@@ -11,10 +11,6 @@ import (
 	"holdfast/internal/testhost/workspace"
 )
 
-func stoppedDomain(body string) string {
-	return "resource \"libvirt_domain\" \"vm\" {\nname = \"vm\"\ntype = \"qemu\"\nrunning = false\n" + body + "\n}\n"
-}
-
 // Each case is applied to the domain that the one before left, so each also
 // shows that its predecessor's settings can be taken back.
 func TestEveryArgumentReachesLibvirtAndCanBeRemoved(t *testing.T) {
@@ -178,5 +174,18 @@ resource "libvirt_network" "chosen" {
 		assert.Contains(t, l.readHostFile("/var/lib/libvirt/dnsmasq/chosen.hostsfile"), "52:54:00:ab:cd:ef,10.5.0.5")
 		l.destroy()
 		l.assertNothingLeft()
+	})
+}
+
+func TestADisplayOpenedByHandIsClosedAgain(t *testing.T) {
+	oneCLI(t, func(t *testing.T, l *lab) {
+		config := stoppedDomain(`graphics { type = "vnc" }`)
+		l.apply(config)
+		closed := l.persistentDomain("vm").Devices.Graphics
+		l.withXML(edited(l, l.virsh("dumpxml", "vm"), "<listen type='none'/>", "<listen type='address' address='0.0.0.0'/>"), "define")
+
+		l.apply(config)
+
+		assert.Equal(t, closed[0].VNC.Listeners, l.persistentDomain("vm").Devices.Graphics[0].VNC.Listeners)
 	})
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,14 +11,6 @@ import (
 
 	"holdfast/internal/testhost/workspace"
 )
-
-func importBlocks(ids map[string]string) string {
-	var blocks strings.Builder
-	for address, id := range ids {
-		fmt.Fprintf(&blocks, "import {\n to = %s\n id = %q\n}\n", address, id)
-	}
-	return blocks.String()
-}
 
 // assertOnlyImports applies the imports, and asserts that they change nothing.
 func assertOnlyImports(l *lab, ids map[string]string, config string) {

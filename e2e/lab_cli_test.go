@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 // apply applies the configuration, and asserts that the next plan is empty.
@@ -25,7 +26,7 @@ func (l *lab) applyFails(config string, flags ...string) string {
 	l.t.Helper()
 	l.writeFile("main.tf", config)
 	result, err := l.workspace.Apply(l.t.Context(), flags...)
-	return l.failure(result, err)
+	return workspacetest.Failure(l.t, result, err)
 }
 
 // plan plans the configuration.
@@ -42,32 +43,13 @@ func (l *lab) planFails(config string, flags ...string) string {
 	l.t.Helper()
 	l.writeFile("main.tf", config)
 	plan, err := l.workspace.Plan(l.t.Context(), flags...)
-	return l.failure(plan.Result, err)
-}
-
-// failure returns the errors of a run that must have failed, and on purpose.
-func (l *lab) failure(result workspace.Result, err error) string {
-	l.t.Helper()
-	require.Error(l.t, err, "the run should have failed")
-	require.NotEmpty(l.t, result.Errors, "the run failed without a diagnostic: %v", err)
-
-	text := result.Errors.String()
-	for _, bug := range []string{"Plugin did not respond", "Provider produced", "This is a bug in the provider"} {
-		require.NotContains(l.t, text, bug, result.Stderr)
-	}
-	return text
+	return workspacetest.Failure(l.t, plan.Result, err)
 }
 
 // assertEmptyPlan asserts that the last configuration has nothing left to do.
 func (l *lab) assertEmptyPlan() {
 	l.t.Helper()
-	plan, err := l.workspace.Plan(l.t.Context())
-	require.NoError(l.t, err)
-	if !plan.Empty() {
-		text, err := l.workspace.PlanText(l.t.Context())
-		require.NoError(l.t, err)
-		l.t.Fatalf("the plan is not empty:\n%s", text)
-	}
+	workspacetest.RequireEmptyPlan(l.t, l.workspace)
 }
 
 // destroy destroys all that is in the state.

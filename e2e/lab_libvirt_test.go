@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -85,4 +88,20 @@ func (l *lab) assertNothingLeft() {
 	} {
 		assert.Empty(l.t, l.onHost("[ ! -d "+dir+" ] || find "+dir+" -type f"), "files")
 	}
+}
+
+// withXML runs a virsh command that takes a definition.
+func (l *lab) withXML(definition string, args ...string) {
+	l.t.Helper()
+	path := filepath.Join(l.t.TempDir(), "definition.xml")
+	require.NoError(l.t, os.WriteFile(path, []byte(definition), 0o600))
+	l.virsh(append(args, "--file", path)...)
+}
+
+// defineForeignDomain defines a domain as another tool would.
+func (l *lab) defineForeignDomain(name, devices string) {
+	l.t.Helper()
+	l.writeHostFile("/run/foreign.xml", fmt.Sprintf(
+		`<domain type="qemu"><name>%s</name><memory>65536</memory><os><type>hvm</type></os><devices>%s</devices></domain>`, name, devices))
+	l.virsh("define", "/run/foreign.xml")
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"holdfast/internal/testhost"
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 const (
@@ -92,25 +92,10 @@ func newLab(t *testing.T, cli workspace.CLI) *lab {
 		assert.NoError(t, host.Close())
 	})
 
-	ws, err := workspace.New(shortTempDir(t), cli, providerDir)
-	require.NoError(t, err)
-
-	maps.Copy(ws.Env, workspace.Thrifty)
-
-	l := &lab{t: t, host: host, workspace: ws}
+	l := &lab{t: t, host: host, workspace: workspacetest.New(t, cli, providerDir)}
 	l.useSchema(classicSchema)
 	l.useDaemon(host.Daemon)
 	return l
-}
-
-// shortTempDir is t.TempDir for folders that hold sockets, whose paths have no
-// room for the name of a test.
-func shortTempDir(t *testing.T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "holdfast-") //nolint:usetesting // See above.
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
-	return dir
 }
 
 // useDaemon points the provider and the lab at a daemon.
@@ -163,5 +148,14 @@ func (l *lab) eventually(what string, condition func() bool) {
 	for !condition() {
 		require.True(l.t, time.Now().Before(deadline), "gave up waiting until %s", what)
 		time.Sleep(250 * time.Millisecond)
+	}
+}
+
+// changeComputer empties HOME and TMPDIR, which leaves only the state.
+func (l *lab) changeComputer() {
+	l.t.Helper()
+	for _, name := range []string{"HOME", "TMPDIR"} {
+		require.NoError(l.t, os.RemoveAll(l.workspace.Env[name]))
+		require.NoError(l.t, os.Mkdir(l.workspace.Env[name], 0o700))
 	}
 }

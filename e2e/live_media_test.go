@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"holdfast/internal/testhost/workspace/workspacetest"
+
 	"github.com/stretchr/testify/assert"
 )
 
@@ -37,7 +39,7 @@ func TestLiveMedia(t *testing.T) {
 		const file = "/var/lib/libvirt/file.iso"
 		r.step("add ISOs as a file and as a new volume", func(t *testing.T) {
 			r.makeISO(file, "file")
-			source := filepath.Join(shortTempDir(t), "volume.iso")
+			source := filepath.Join(workspacetest.ShortTempDir(t), "volume.iso")
 			r.makeISO(source, "volume")
 			r.others["libvirt_volume.tools"] = fmt.Sprintf("name = \"tools.iso\"\nsource = %q", source)
 			r.disks = []rigDisk{r.disks[0], {name: file}, r.disks[1], {name: "tools.iso"}}

@@ -2,12 +2,10 @@ package e2e
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"testing"
 
 	"holdfast/internal/testhost/guestimage"
-	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 // What every lab shares, set before the first test starts.
@@ -17,25 +15,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := run(context.Background(), m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func run(ctx context.Context, m *testing.M) error {
-	scratch, err := os.MkdirTemp("", "holdfast-provider-")
-	if err != nil {
+	workspacetest.Main(m, func(ctx context.Context, dir string) (err error) {
+		providerDir = dir
+		tinyGuest, err = guestimage.Tiny(ctx)
 		return err
-	}
-	defer os.RemoveAll(scratch)
-
-	if providerDir, err = workspace.BuildProvider(ctx, scratch); err != nil {
-		return err
-	}
-	if tinyGuest, err = guestimage.Tiny(ctx); err != nil {
-		return err
-	}
-	m.Run() // Its result becomes the exit code when TestMain returns.
-	return nil
+	})
 }

@@ -37,14 +37,6 @@ func (r recording) files(l *lab, pattern string) (contents []string) {
 	return contents
 }
 
-// withXML runs a virsh command that takes a definition.
-func (l *lab) withXML(definition string, args ...string) {
-	l.t.Helper()
-	path := filepath.Join(l.t.TempDir(), "definition.xml")
-	require.NoError(l.t, os.WriteFile(path, []byte(definition), 0o600))
-	l.virsh(append(args, "--file", path)...)
-}
-
 // restoreHost makes the recorded objects again, with the tiny guest in the base
 // volume, and starts the named domain.
 func (r recording) restoreHost(l *lab, running string) {
@@ -95,12 +87,6 @@ func (r recording) migrate(l *lab) {
 	l.writeFile("main.tf", r.config(l))
 	_, err := l.workspace.Run(l.t.Context(), "state", "replace-provider", "-auto-approve", "dmacvicar/libvirt", l.schema.address())
 	require.NoError(l.t, err)
-}
-
-func edited(l *lab, config, old, replacement string) string {
-	l.t.Helper()
-	require.Contains(l.t, config, old)
-	return strings.Replace(config, old, replacement, 1)
 }
 
 func TestRecordedStatePlansEmptyAndTakesLiveChanges(t *testing.T) {
@@ -163,5 +149,22 @@ func TestStateOfOlderShapesIsUpgraded(t *testing.T) {
 		l.writeFile("terraform.tfstate", older)
 
 		l.assertEmptyPlan()
+	})
+}
+
+func TestMigratedDomainOutlivesWhatItRefersTo(t *testing.T) {
+	oneCLI(t, func(t *testing.T, l *lab) {
+		recorded083.restoreHost(l, "vm8")
+		recorded083.migrate(l)
+		l.virsh("destroy", "vm8")
+		config := edited(l, recorded083.config(l), "running     = true", "running = false")
+		before := l.persistentDomain("vm8")
+
+		result := l.apply(config, "-replace=libvirt_volume.s1", "-replace=libvirt_network.a")
+
+		assert.Equal(t, workspace.Update, result.Actions["libvirt_domain.vm"])
+		after := l.persistentDomain("vm8")
+		assert.Equal(t, before.Devices.Interfaces, after.Devices.Interfaces)
+		assert.ElementsMatch(t, before.Devices.Disks, after.Devices.Disks)
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -76,7 +76,7 @@ func TestReleaseArchiveAddsADiskToARunningGuest(t *testing.T) {
 	oneCLI(t, func(t *testing.T, l *lab) {
 		require.NoError(t, os.CopyFS(filepath.Join(l.workspace.Env["HOME"], ".terraform.d/plugins"), os.DirFS(packedMirror(t))))
 		delete(l.workspace.Env, "TF_CLI_CONFIG_FILE")
-		maps.DeleteFunc(l.workspace.Env, func(name, _ string) bool { return workspace.Thrifty[name] != "" })
+		maps.DeleteFunc(l.workspace.Env, func(name, _ string) bool { return workspacetest.Thrifty[name] != "" })
 		l.workspace.Launch = l.host.Command // From there, no registry is in reach.
 
 		config := l.useExample("demo")

@@ -13,6 +13,7 @@ import (
 	"holdfast/internal/testhost"
 	"holdfast/internal/testhost/pki"
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 // remoteStack is a guest whose data disk and seed belong to one round, beside a
@@ -179,7 +180,7 @@ func multiHostExample(l *lab, root, image string) (config string, west func() []
 	address, _ := s.adopt(second)
 
 	examples := filepath.Join(l.workspace.Dir, "examples")
-	require.NoError(t, os.CopyFS(examples, os.DirFS("../examples/multi-host")))
+	workspacetest.CopyModules(t, "../examples/multi-host", examples)
 	l.workspace.Dir = filepath.Join(examples, root)
 	l.writeFile("terraform.tfvars", fmt.Sprintf(`
 		image = %q

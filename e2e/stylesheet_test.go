@@ -13,20 +13,6 @@ import (
 	"holdfast/internal/testhost/workspace"
 )
 
-// xmlBlock returns a block whose stylesheet copies all that the templates leave.
-func xmlBlock(templates string) string {
-	return `xml {
-  xslt = <<-XSL
-    <?xml version="1.0"?>
-    <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">
-      <xsl:template match="node()|@*"><xsl:copy><xsl:apply-templates select="node()|@*"/></xsl:copy></xsl:template>
-      ` + templates + `
-    </xsl:stylesheet>
-  XSL
-}
-`
-}
-
 func appending(to, content string) string {
 	return fmt.Sprintf(`<xsl:template match=%q><xsl:copy><xsl:apply-templates select="node()|@*"/>%s</xsl:copy></xsl:template>`, to, content)
 }

@@ -106,3 +106,38 @@ func TestOverlays(t *testing.T) {
 		l.assertNothingLeft()
 	})
 }
+
+func TestStorageEditsThatWouldLoseDataDoNot(t *testing.T) {
+	oneCLI(t, func(t *testing.T, l *lab) {
+		const config = `
+resource "libvirt_pool" "p" {
+  name = "p"
+  type = "dir"
+  target { path = "` + poolsDir + `/here" }
+}
+resource "libvirt_volume" "base" {
+  name = "base"
+  pool = libvirt_pool.p.name
+  size = local.mib
+  mode = "0640"
+}
+`
+		l.apply(config)
+		assert.Contains(t, l.planFails(edited(l, config, "/here", "/there")), `leave its volumes, such as "base", behind`)
+
+		l.virsh("vol-resize", "--pool", "p", "base", "4M")
+		l.onHost("chmod 666 " + poolsDir + "/here/base")
+		plan := l.plan(config)
+		assert.True(t, plan.Empty())
+		assert.Contains(t, plan.Warnings.String(), "grown to 4194304 bytes")
+		assert.Contains(t, plan.Warnings.String(), "mode 0666")
+		assert.Contains(t, l.planFails(edited(l, config, "local.mib", "2 * local.mib")), "Ask for 4194304 bytes")
+
+		l.virsh("vol-create-as", "p", "overlay", "4M", "--format", "qcow2", "--backing-vol", "base", "--backing-vol-format", "qcow2")
+		overlay := "resource \"libvirt_volume\" \"o\" {\nname = \"overlay\"\npool = \"p\"\ndepends_on = [libvirt_volume.base]\n}\n"
+		assertOnlyImports(l, map[string]string{"libvirt_volume.o": "p/overlay"}, config+overlay)
+
+		l.destroy()
+		l.assertNothingLeft()
+	})
+}

@@ -12,11 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// xmlMachine declares a domain with no guest in it, and with more arguments.
-func xmlMachine(arguments string) string {
-	return "resource \"libvirt_domain\" \"vm\" {\nname = \"vm\"\ntype = \"qemu\"\n" + arguments + "\n}\n"
-}
-
 const smallMachine = "memory = 65536\nos = { type = \"hvm\" }\n"
 
 func TestXMLKeepsWhatWasWrittenAndSeesDrift(t *testing.T) {
@@ -30,7 +25,7 @@ func TestXMLKeepsWhatWasWrittenAndSeesDrift(t *testing.T) {
 			  capacity      = "8"
 			  capacity_unit = "MB"
 			  target        = { format = { type = "qcow2" }, permissions = { mode = "640" } }
-			}` + "\n" + xmlMachine(`
+			}` + "\n" + emptyMachine(`
 			running     = true
 			memory      = 200
 			memory_unit = "MB"
@@ -123,7 +118,7 @@ func TestXMLBootDisk(t *testing.T) {
 			  pool          = "default"
 			  capacity      = local.mib
 			  backing_store = { path = libvirt_volume.base.path }
-			}` + "\n" + xmlMachine(`memory = 65536
+			}` + "\n" + emptyMachine(`memory = 65536
 			vcpu = 2
 			os   = { type = "hvm", type_machine = "q35" }
 			devices = { disks = [
@@ -194,6 +189,6 @@ func TestXMLInvalidConfigurationsFailAtPlanTime(t *testing.T) {
 		for _, cause := range causes {
 			assert.Contains(t, message, cause)
 		}
-		assert.Contains(t, l.planFails(xmlMachine(`os = { type = "hvm", type_machine = "pc-nonsense" }`)), "no machine type")
+		assert.Contains(t, l.planFails(emptyMachine(`os = { type = "hvm", type_machine = "pc-nonsense" }`)), "no machine type")
 	})
 }

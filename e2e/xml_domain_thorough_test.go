@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"holdfast/internal/testhost/workspace/workspacetest"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -47,41 +49,42 @@ func TestXMLControls(t *testing.T) {
 		r := newEmptyRig(l.useSchema(xmlSchema), "pc")
 
 		r.step("without running, the power is left alone", func(t *testing.T) {
-			l.apply(xmlMachine(smallMachine))
+			l.apply(emptyMachine(smallMachine))
 			assert.False(t, l.running("vm"))
 			l.virsh("start vm; autostart vm")
 			l.assertEmptyPlan()
-			l.apply(xmlMachine(smallMachine + `title = "kept"`))
+			l.apply(emptyMachine(smallMachine + `title = "kept"`))
 			assert.Equal(t, []string{"vm"}, l.names("list", "--autostart", "--state-running"))
 		})
 
 		r.step("update.shutdown.timeout", func(t *testing.T) {
-			result := l.apply(xmlMachine(smallMachine + "running = false\nupdate = { shutdown = { timeout = 1 } }"))
+			result := l.apply(emptyMachine(smallMachine + "running = false\nupdate = { shutdown = { timeout = 1 } }"))
 			assert.Contains(t, result.Warnings.String(), "within 1s")
 		})
 
 		r.step("create.validate", func(t *testing.T) {
 			const config = smallMachine + `devices = { emulator = "/usr/bin/qemu-system-x86_64", sounds = [{ model = "ac97", alias = { name = "not valid" } }] }` + "\n"
-			assert.Contains(t, l.applyFails(xmlMachine(config+"create = { validate = true }")), "validate")
-			l.apply(xmlMachine(config))
+			assert.Contains(t, l.applyFails(emptyMachine(config+"create = { validate = true }")), "validate")
+			l.apply(emptyMachine(config))
 		})
 
 		r.step("create.paused and force_boot", func(t *testing.T) {
 			l.virsh("start vm; managedsave vm")
-			l.apply(xmlMachine(smallMachine + "running = true\ncreate = { paused = true, force_boot = true, bypass_cache = true }\ndestroy = { shutdown = { timeout = 1 } }"))
+			l.apply(emptyMachine(smallMachine + "running = true\ncreate = { paused = true, force_boot = true, bypass_cache = true }\ndestroy = { shutdown = { timeout = 1 } }"))
 			assert.Equal(t, "paused (user)", l.virsh("domstate", "--reason", "vm"))
 			assert.NotContains(t, l.onHost("cat /proc/$(cat /run/libvirt/qemu/vm.pid)/cmdline"), "-incoming")
 		})
 
 		r.step("destroy.shutdown fails and leaves the guest", func(t *testing.T) {
-			assert.Contains(t, l.failure(l.workspace.Destroy(t.Context())), "did not shut down within 1s")
+			result, err := l.workspace.Destroy(t.Context())
+			assert.Contains(t, workspacetest.Failure(t, result, err), "did not shut down within 1s")
 			assert.Equal(t, []string{"vm"}, l.names("list"))
 		})
 
 		r.step("create.autodestroy and destroy.graceful", func(t *testing.T) {
 			l.virsh("destroy", "vm")
 			starts := r.starts()
-			l.writeFile("main.tf", xmlMachine(smallMachine+"running = true\ncreate = { autodestroy = true }\ndestroy = { graceful = true }"))
+			l.writeFile("main.tf", emptyMachine(smallMachine+"running = true\ncreate = { autodestroy = true }\ndestroy = { graceful = true }"))
 			_, err := l.workspace.Apply(t.Context())
 			require.NoError(t, err)
 			assert.Equal(t, starts+1, r.starts())

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -59,19 +58,15 @@ func TestXMLImport(t *testing.T) {
 			"libvirt_pool.p": "rich", "libvirt_network.nat": l.virsh("net-uuid", "nat"), "libvirt_domain.vm": "vm",
 			"libvirt_volume.base": "/var/lib/libvirt/rich/base.qcow2", "libvirt_volume.os": "rich/os.qcow2", "libvirt_volume.d1": "rich/d1.raw",
 		}
-		var blocks strings.Builder
-		for address, id := range imports {
-			fmt.Fprintf(&blocks, "import {\nto = %s\nid = %q\n}\n", address, id)
-		}
 		stored := l.virsh("dumpxml", "--inactive", "vm")
 
 		// A generated configuration matches.
-		l.plan(blocks.String(), "-generate-config-out=generated.tf")
+		l.plan(importBlocks(imports), "-generate-config-out=generated.tf")
 		file := filepath.Join(l.workspace.Dir, "generated.tf")
 		generated, err := os.ReadFile(file)
 		require.NoError(t, err)
 		require.NoError(t, os.Remove(file))
-		result := l.apply(blocks.String() + regexp.MustCompile(`provider += libvirtxml`).ReplaceAllString(string(generated), ""))
+		result := l.apply(importBlocks(imports) + regexp.MustCompile(`provider += libvirtxml`).ReplaceAllString(string(generated), ""))
 		assert.NotContains(t, slices.Collect(maps.Values(result.Actions)), workspace.Update)
 
 		// So does one that says less, and says it otherwise.

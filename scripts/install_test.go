@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 func TestInstallServesAPlainInit(t *testing.T) {
@@ -40,7 +41,7 @@ func TestInstallServesAPlainInit(t *testing.T) {
 			ws.Env["HOME"] = home
 			ws.Env["TF_VAR_hosts"] = `{ east = "", west = "" }` // init reads a provider's for_each.
 			examples := ws.Dir
-			require.NoError(t, os.CopyFS(examples, os.DirFS("../examples")))
+			workspacetest.CopyModules(t, "../examples", examples)
 			run(t, ws, "fmt", "-check", "-diff", "-recursive")
 
 			for _, example := range examplesFor(t, cli) {
@@ -72,6 +73,8 @@ func examplesFor(t *testing.T, cli workspace.CLI) (modules []string) {
 		switch {
 		case err != nil:
 			return err
+		case entry.Name() == ".terraform":
+			return fs.SkipDir
 		case path == "linode": // It also needs the official provider.
 			return fs.SkipDir
 		case path == "multi-host/for-each" && cli == workspace.Terraform: // It has no for_each on providers.

@@ -52,6 +52,7 @@ func installTofu(t *testing.T, mirror mockmirror.Mirror, trustedKey string) (tof
 	cmd.Env = append(os.Environ(),
 		"PATH="+path,
 		"TOOLS_DIR="+tools,
+		"TOFUDL_VERSION=1.0.0", // The one that the mirror has.
 		"TOFUDL_API_URL="+mirror.APIURL(),
 		"TOFUDL_DOWNLOAD_MIRROR_URL_TEMPLATE="+mirror.DownloadMirrorURLTemplate(),
 		"TOFUDL_GPG_KEY_FILE="+keyFile,

@@ -1,8 +1,8 @@
 # A data disk that outlives its VM.
 #
-#   tofu apply -var data_gib=20               grows it under the running guest
-#   tofu apply -replace=libvirt_volume.os     makes a new VM around it
-#   tofu destroy -target=libvirt_volume.os    removes the VM and keeps it
+#   echo data_gib=20 >>terraform.tfvars; tofu apply   grows it under the running guest
+#   tofu apply -replace=libvirt_volume.os             makes a new VM around it
+#   tofu destroy -target=libvirt_volume.os            removes the VM and keeps it
 
 terraform {
   required_providers {

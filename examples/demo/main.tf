@@ -12,6 +12,12 @@ variable "uri" {
   default     = "qemu:///system"
 }
 
+variable "type" {
+  description = "qemu for software emulation, or kvm."
+  type        = string
+  default     = "qemu"
+}
+
 variable "image" {
   description = "Path or URL of a bootable qcow2 image."
   type        = string
@@ -46,7 +52,7 @@ resource "libvirt_volume" "data" {
 
 resource "libvirt_domain" "demo" {
   name   = "demo"
-  type   = "qemu" # Software emulation. Leave this out on a host with KVM.
+  type   = var.type
   memory = 256
 
   disk {

@@ -13,6 +13,7 @@ import (
 	"holdfast/internal/linode/fake"
 	"holdfast/internal/linode/fake/contract"
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 func TestDriftIsUndoneInPlace(t *testing.T) {
@@ -66,7 +67,7 @@ func TestWhatOthersManageIsKept(t *testing.T) {
 	l.byHand(err)
 	_, err = l.client.UpdateInstance(ctx, id, linodego.InstanceUpdateOptions{Tags: &[]string{"theirs"}})
 	l.byHand(err)
-	l.requireEmptyPlan()
+	workspacetest.RequireEmptyPlan(l.t, l.workspace)
 
 	assert.Contains(t, l.planFails(bootDisk, dataDisk, swapDisk, config("main", "boot data swap")), "slot sdc of config \"main\" holds volume 77")
 	assert.Contains(t, l.planFails(bootDisk, dataDisk, disk("new", 4000), mainConfig), `counting 10000 MB of "theirs"`)
@@ -91,7 +92,7 @@ func TestSavedPlanSurvivesADiskThatOthersAdd(t *testing.T) {
 
 	_, err = l.workspace.Run(t.Context(), "apply", "last.tfplan")
 	require.NoError(t, err)
-	l.requireEmptyPlan()
+	workspacetest.RequireEmptyPlan(l.t, l.workspace)
 	assert.Equal(t, map[string]int{"data": 4000, "swap": 512, "theirs": 100}, l.diskSizes())
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"holdfast/internal/linode/fake"
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 var mainConfig = config("main", "boot data")
@@ -129,5 +130,5 @@ func TestBusyRateLimitsAndPaging(t *testing.T) {
 	assert.Len(t, l.state().ConfigIDs, 3)
 
 	l.fake.SetQuirks(fake.Quirks{PageSize: 2, ReverseLists: true})
-	l.requireEmptyPlan()
+	workspacetest.RequireEmptyPlan(l.t, l.workspace)
 }

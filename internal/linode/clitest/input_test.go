@@ -12,6 +12,7 @@ import (
 
 	"holdfast/internal/linode/fake"
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 // badInput is an instance's arguments, and what the error about them matches.
@@ -30,7 +31,7 @@ func (l *lab) requireRefused(inputs ...badInput) {
 		require.NoError(l.t, l.workspace.WriteFile(fmt.Sprint(i, ".tf"), resource))
 	}
 	plan, err := l.workspace.Plan(l.t.Context())
-	assert.NotContains(l.t, l.failure(plan.Result, err), "s3cr")
+	assert.NotContains(l.t, workspacetest.Failure(l.t, plan.Result, err), "s3cr")
 	byFile := map[string]string{}
 	for _, diagnostic := range plan.Errors {
 		byFile[diagnostic.Range.Filename] += diagnostic.Detail

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"holdfast/internal/linode/fake"
 	"holdfast/internal/linode/live"
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 const address = "linode_instance.vm"
@@ -28,23 +28,10 @@ const address = "linode_instance.vm"
 var providerDir string
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func run(m *testing.M) error {
-	scratch, err := os.MkdirTemp("", "holdfast-provider-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	if providerDir, err = workspace.BuildProvider(context.Background(), scratch); err != nil {
-		return err
-	}
-	m.Run() // Its result becomes the exit code when TestMain returns.
-	return nil
+	workspacetest.Main(m, func(_ context.Context, dir string) error {
+		providerDir = dir
+		return nil
+	})
 }
 
 // lab is a workspace with one instance, and the API behind it.
@@ -84,6 +71,7 @@ func newScenario(t *testing.T, cli workspace.CLI) *lab {
 		return onFake(t, cli, api, api)
 	}
 	l := onAccount(t, cli, account)
+	l.workspace.Timeout = 90 * time.Minute // An update may take an hour.
 	t.Cleanup(func() {
 		_, err := l.workspace.Destroy(context.WithoutCancel(t.Context()))
 		require.NoError(t, err, "run the sweeper")
@@ -112,13 +100,8 @@ func onFake(t *testing.T, cli workspace.CLI, api *fake.API, handler http.Handler
 
 func onAccount(t *testing.T, cli workspace.CLI, account live.Account) *lab {
 	t.Parallel()
-	root, err := os.MkdirTemp("", "linode-") //nolint:usetesting // The test's name would make the plugin's socket path too long.
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, os.RemoveAll(root)) })
-	w, err := workspace.New(root, cli, providerDir)
-	require.NoError(t, err)
+	w := workspacetest.New(t, cli, providerDir)
 	w.Env["LINODE_URL"], w.Env["LINODE_TOKEN"] = account.URL, account.Token
-	maps.Copy(w.Env, workspace.Thrifty)
 	return &lab{t: t, workspace: w, client: account.Client(), label: live.LabelPrefix + strings.ToLower(rand.Text()[:10])}
 }
 
@@ -157,7 +140,7 @@ func (l *lab) apply(arguments ...string) workspace.Result {
 	l.write(arguments)
 	result, err := l.workspace.Apply(l.t.Context())
 	require.NoError(l.t, err)
-	l.requireEmptyPlan()
+	workspacetest.RequireEmptyPlan(l.t, l.workspace)
 	return result
 }
 
@@ -195,42 +178,20 @@ func (l *lab) plan(arguments ...string) workspace.Plan {
 	return plan
 }
 
-func (l *lab) requireEmptyPlan() {
-	l.t.Helper()
-	plan, err := l.workspace.Plan(l.t.Context())
-	require.NoError(l.t, err)
-	if !plan.Empty() {
-		text, err := l.workspace.PlanText(l.t.Context())
-		require.NoError(l.t, err)
-		l.t.Fatalf("the plan is not empty:\n%s", text)
-	}
-}
-
 // planFails returns the errors of a plan that must fail.
 func (l *lab) planFails(arguments ...string) string {
 	l.t.Helper()
 	l.write(arguments)
 	plan, err := l.workspace.Plan(l.t.Context())
-	return l.failure(plan.Result, err)
+	return workspacetest.Failure(l.t, plan.Result, err)
 }
 
 // applyFails returns the errors of an apply that must fail.
 func (l *lab) applyFails(arguments ...string) string {
 	l.t.Helper()
 	l.write(arguments)
-	return l.failure(l.workspace.Apply(l.t.Context()))
-}
-
-// failure returns the errors of a run that must have failed, and on purpose.
-func (l *lab) failure(result workspace.Result, err error) string {
-	l.t.Helper()
-	require.Error(l.t, err, "the run should have failed")
-	require.NotEmpty(l.t, result.Errors, "the run failed without a diagnostic: %v", err)
-	text := result.Errors.String()
-	for _, bug := range []string{"Plugin did not respond", "Provider produced", "Provider returned", "bug in the provider"} {
-		require.NotContains(l.t, text, bug, result.Stderr)
-	}
-	return text
+	result, err := l.workspace.Apply(l.t.Context())
+	return workspacetest.Failure(l.t, result, err)
 }
 
 // instanceState is the part of the instance's state that tests look at.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast/internal/testhost/workspace"
+	"holdfast/internal/testhost/workspace/workspacetest"
 )
 
 var (
@@ -101,7 +102,7 @@ func TestScenarioImage(t *testing.T) {
 		assert.Equal(t, 512, state.SwapSize)
 
 		l.forgetAndImport(strconv.Itoa(instance.ID))
-		l.requireEmptyPlan()
+		workspacetest.RequireEmptyPlan(l.t, l.workspace)
 
 		l.jobs()
 		l.label += "-b"

@@ -43,7 +43,7 @@ func Tiny(ctx context.Context) (Image, error) {
 	return load(ctx, "tiny")
 }
 
-// CloudInit returns a guest with systemd and cloud-init, which needs 512 MiB.
+// CloudInit returns a guest with cloud-init, which needs 512 MiB.
 // Building it takes root and about a minute.
 func CloudInit(ctx context.Context) (Image, error) {
 	return load(ctx, "cloudinit")

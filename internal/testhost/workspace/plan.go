@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"context"
-
-	tfjson "github.com/hashicorp/terraform-json"
 )
 
 const (
@@ -23,7 +21,7 @@ func (p Plan) Empty() bool {
 	return p.ExitCode == 0
 }
 
-// Plan plans the configuration, and saves the plan for PlanText and PlanJSON.
+// Plan plans the configuration, and saves the plan for PlanText.
 func (w *Workspace) Plan(ctx context.Context, flags ...string) (Plan, error) {
 	result, err := w.Run(ctx, append([]string{"plan", "-json", "-detailed-exitcode", "-out=" + planFile}, flags...)...)
 	if result.ExitCode == exitChanges {
@@ -36,13 +34,4 @@ func (w *Workspace) Plan(ctx context.Context, flags ...string) (Plan, error) {
 func (w *Workspace) PlanText(ctx context.Context) (string, error) {
 	result, err := w.Run(ctx, "show", "-no-color", planFile)
 	return result.Stdout, err
-}
-
-// PlanJSON returns the last plan with every value before and after.
-func (w *Workspace) PlanJSON(ctx context.Context) (*tfjson.Plan, error) {
-	var plan tfjson.Plan
-	if err := w.decode(ctx, &plan, "show", "-json", planFile); err != nil {
-		return nil, err
-	}
-	return &plan, nil
 }

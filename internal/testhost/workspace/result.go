@@ -31,12 +31,11 @@ type Actions map[string]Action
 // Action is what a plan does to one resource.
 type Action string
 
-// The actions on managed resources.
+// The actions that tests look for.
 const (
 	Create  Action = "create"
 	Update  Action = "update"
 	Replace Action = "replace"
-	Delete  Action = "delete"
 )
 
 // Diagnostics is a list of errors or of warnings.

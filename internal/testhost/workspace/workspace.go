@@ -25,10 +25,6 @@ provider_installation {
 }
 `
 
-// Thrifty is an environment that halves the CPU time of a short run, most of which
-// goes to making keys for each start of a provider, and to collecting garbage.
-var Thrifty = map[string]string{"TF_DISABLE_PLUGIN_TLS": "1", "GOGC": "800"}
-
 // Launcher prepares a command. The Command method of a test host is one.
 type Launcher func(ctx context.Context, name string, args ...string) *exec.Cmd
 

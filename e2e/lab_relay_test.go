@@ -9,6 +9,7 @@ import (
 	"sync"
 	"syscall"
 
+	"holdfast/internal/testhost/workspace/workspacetest"
 	"holdfast/internal/wire"
 
 	"github.com/stretchr/testify/require"
@@ -96,7 +97,7 @@ type rpcRelay struct {
 // relay sends the provider through a relay. The lab's own virsh goes around it.
 func (l *lab) relay() *rpcRelay {
 	l.t.Helper()
-	socket := filepath.Join(shortTempDir(l.t), "relay")
+	socket := filepath.Join(workspacetest.ShortTempDir(l.t), "relay")
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
 	require.NoError(l.t, err)
 	r := &rpcRelay{daemon: l.daemon.Socket(), conns: map[net.Conn]bool{}}

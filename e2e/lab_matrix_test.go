@@ -14,7 +14,8 @@ import (
 // of their CLIs, schemas or machine types, which differs from test to test.
 var wholeMatrix bool
 
-// share returns the choices that a test runs with.
+// share returns the choices that a test runs with. The length of its name picks one,
+// so renaming a test may give it another.
 func share[T any](t *testing.T, choices ...T) []T {
 	if wholeMatrix {
 		return choices
@@ -95,14 +96,16 @@ func bothMachines(t *testing.T, test func(t *testing.T, r *rig)) {
 	inCells(t, cells[:max(2, len(share(t, cells...)))], test)
 }
 
-func inCells(t *testing.T, cells []cell, test func(t *testing.T, r *rig)) {
+func inCells(t *testing.T, chosen []cell, test func(t *testing.T, r *rig)) {
 	t.Helper()
 	t.Parallel()
 	clis := installedCLIs(t)
-	for i, c := range cells {
+	for _, c := range chosen {
+		i := slices.Index(cells, c)
+		cli := clis[(i+i/2)%len(clis)] // Each schema and machine type meets both.
 		t.Run(c.machine+"/"+string(c.schema), func(t *testing.T) {
 			t.Parallel()
-			test(t, newRig(newLab(t, clis[i%len(clis)]).useSchema(c.schema), c.machine))
+			test(t, newRig(newLab(t, cli).useSchema(c.schema), c.machine))
 		})
 	}
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -223,15 +222,6 @@ func (s *stackLab) inventory() string {
 		sections[1+i] = fmt.Sprint(facts)
 	}
 	return strings.Join(sections, "\n")
-}
-
-// changeComputer empties HOME and TMPDIR, which leaves only the state.
-func (l *lab) changeComputer() {
-	l.t.Helper()
-	for _, name := range []string{"HOME", "TMPDIR"} {
-		require.NoError(l.t, os.RemoveAll(l.workspace.Env[name]))
-		require.NoError(l.t, os.Mkdir(l.workspace.Env[name], 0o700))
-	}
 }
 
 // randomImage returns a raw image with no runs of zeros, the same every time.

@@ -217,9 +217,7 @@ func (r *rig) redefine(replacements ...string) {
 	r.t.Helper()
 	definition := r.virsh("dumpxml", "--inactive", "vm")
 	for pair := range slices.Chunk(replacements, 2) {
-		require.Contains(r.t, definition, pair[0])
-		definition = strings.Replace(definition, pair[0], pair[1], 1)
+		definition = edited(r.lab, definition, pair[0], pair[1])
 	}
-	r.writeHostFile("/run/edited.xml", definition)
-	r.virsh("define", "/run/edited.xml")
+	r.withXML(definition, "define")
 }

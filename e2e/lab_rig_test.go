@@ -139,9 +139,7 @@ func (r *rig) setSeed(userData string) {
 // setStylesheet gives the domain a stylesheet that copies all but what the
 // templates match.
 func (r *rig) setStylesheet(templates string) {
-	r.settings["xml"] = fmt.Sprintf("{ xslt = %q }", `<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">`+
-		`<xsl:template match="node()|@*"><xsl:copy><xsl:apply-templates select="node()|@*"/></xsl:copy></xsl:template>`+
-		templates+`</xsl:stylesheet>`)
+	r.settings["xml"] = fmt.Sprintf("{ xslt = %q }", stylesheet(templates))
 }
 
 // rigState is the part of the domain's state that changes in place show in.
