@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-//go:embed fleet
-var fleets embed.FS
+//go:embed fleet guest
+var configs embed.FS
 
 const (
 	addedRoundTrip = 50 * time.Millisecond
@@ -49,7 +49,7 @@ var (
 )
 
 func (l *lab) writeFleet(size int) error {
-	config, err := fleets.ReadFile("fleet/" + l.subject.fleet + ".tf")
+	config, err := configs.ReadFile("fleet/" + l.subject.schema + ".tf")
 	if err != nil {
 		return err
 	}

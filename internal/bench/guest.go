@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,35 +16,8 @@ import (
 
 const leaseFile = "/var/lib/libvirt/dnsmasq/virbr0.status"
 
-const guestConfig = `
-variable "image" {}
-resource "libvirt_volume" "os" {
-  name   = "os"
-  source = var.image
-}
-resource "libvirt_volume" "data" {
-  count = %d
-  name  = "data${count.index}"
-  size  = 1048576
-}
-resource "libvirt_domain" "vm" {
-  name   = "vm"
-  type   = "qemu"
-  memory = 192
-  dynamic "disk" {
-    for_each = concat([libvirt_volume.os], slice(libvirt_volume.data, 0, %d))
-    content { volume_id = disk.value.id }
-  }
-  network_interface {
-    network_name   = "default"
-    wait_for_lease = true
-  }
-}`
-
 func (l *lab) applyGuest(ctx context.Context, disks int, flags ...string) (began, ended time.Time, err error) {
-	if err := l.workspace.WriteFile("main.tf", l.preamble()+fmt.Sprintf(guestConfig, 2*l.runs, disks)); err != nil {
-		return began, ended, err
-	}
+	l.workspace.Env["TF_VAR_disks"] = strconv.Itoa(disks)
 	_, result, err := l.apply(ctx, flags...)
 	for line := range strings.Lines(result.Stdout) {
 		var message struct {
@@ -77,6 +52,14 @@ func (l *lab) awaitLease(ctx context.Context) time.Time {
 // runningGuest goes by the times that the CLI logs for the domain, which leave
 // out the CLI's own start and plan.
 func runningGuest(ctx context.Context, l *lab) error {
+	config, err := configs.ReadFile("guest/" + l.subject.schema + ".tf")
+	if err != nil {
+		return err
+	}
+	if err := l.workspace.WriteFile("main.tf", l.preamble()+string(config)); err != nil {
+		return err
+	}
+	l.workspace.Env["TF_VAR_volumes"] = strconv.Itoa(2 * l.runs)
 	if err := l.repeat("From DHCP lease to the end of create", l.runs, func() (sample, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -86,7 +69,7 @@ func runningGuest(ctx context.Context, l *lab) error {
 		cancel()
 		return sample{wall: ended.Sub(<-leased)}, err
 	}); err != nil || !l.subject.ours {
-		return err // Others replace the machine to add a disk.
+		return err // Others stop the guest to add a disk.
 	}
 	if err := l.host.Guest("vm").Wait(ctx); err != nil {
 		return err
@@ -97,10 +80,23 @@ func runningGuest(ctx context.Context, l *lab) error {
 		disks++
 		began, ended, err := l.applyGuest(ctx, disks)
 		return sample{wall: ended.Sub(began)}, err
+	}); err != nil || l.subject.schema != "classic" {
+		return err
+	}
+	return l.guestFloors(ctx, disks)
+}
+
+// guestFloors does with virsh what the classic schema asks of libvirt.
+func (l *lab) guestFloors(ctx context.Context, disks int) error {
+	l.subject = virsh
+	if err := l.repeat("Reserving an address", l.runs, func() (sample, error) {
+		const edit = `net-update default %s ip-dhcp-host '<host name="floor" ip="192.168.122.255"/>' --live` // No guest can have it.
+		s, err := l.virsh(ctx, fmt.Sprintf(edit, "add"))
+		_, undoErr := l.virsh(ctx, fmt.Sprintf(edit, "delete"))
+		return s, errors.Join(err, undoErr)
 	}); err != nil {
 		return err
 	}
-	l.subject = virsh
 	return l.repeat("Hot-adding a disk", l.runs, func() (sample, error) {
 		disks++
 		return l.virsh(ctx, fmt.Sprintf("attach-disk vm %s/data%d %s --subdriver qcow2 --persistent", imagesDir, disks-1, domxml.TargetName("virtio", disks)))

@@ -41,13 +41,13 @@ func main() {
 // subject is a provider to measure. The floors have no program.
 type subject struct {
 	name, program string
-	// fleet names its configuration.
-	fleet string
-	ours  bool
+	// schema names its configurations.
+	schema string
+	ours   bool
 }
 
 var (
-	floor = subject{name: "CLI alone", fleet: "floor"}
+	floor = subject{name: "CLI alone", schema: "floor"}
 	virsh = subject{name: "virsh"}
 )
 
@@ -116,7 +116,7 @@ func withOther(ours []subject, dir string) ([]subject, error) {
 	files, err := os.ReadDir(dir)
 	for _, file := range files {
 		if strings.HasPrefix(file.Name(), "terraform-provider-libvirt") {
-			return append(ours, subject{filepath.Base(dir), filepath.Join(dir, file.Name()), ours[0].fleet, false}), nil
+			return append(ours, subject{filepath.Base(dir), filepath.Join(dir, file.Name()), ours[0].schema, false}), nil
 		}
 	}
 	return nil, errors.Join(fmt.Errorf("%s holds no terraform-provider-libvirt", dir), err)
@@ -135,7 +135,7 @@ func benchmarks(classic, xml []subject, large int) []benchmark {
 		// dmacvicar/libvirt 0.9 would take five minutes for each plan.
 		{"fleet-100", slices.Concat(floors, classic, xml[:1]), fleet(100)},
 		{"upload", append([]subject{virsh}, classic...), uploads},
-		{"guest", classic, runningGuest},
+		{"guest", slices.Concat(classic, xml), runningGuest},
 		{"fleet-large", classic[:1], fleet(large)},
 	}
 }

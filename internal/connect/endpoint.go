@@ -15,17 +15,15 @@ type endpoint struct {
 	user, password string
 }
 
-// ssh puts the host and the user into the shell commands of its configuration,
-// so quoting them on our side would not be enough.
-var (
-	plainHost = regexp.MustCompile(`^[\pL\pN_:][\pL\pN_:.+%-]*$`)
-	plainUser = regexp.MustCompile(`^([\pL\pN_](\\?[\pL\pN_.@+-])*)?$`)
-)
-
 // parseEndpoint's errors lack their subject.
 func parseEndpoint(u *url.URL) (endpoint, error) {
 	e := endpoint{host: u.Hostname(), port: u.Port(), user: u.User.Username()}
 	e.password, _ = u.User.Password()
+	// ssh puts the host and the user into the shell commands of its configuration, so
+	// quoting them on our side would not be enough. The patterns are slow to compile,
+	// and a local URI needs neither.
+	plainHost := regexp.MustCompile(`^[\pL\pN_:][\pL\pN_:.+%-]*$`)
+	plainUser := regexp.MustCompile(`^([\pL\pN_](\\?[\pL\pN_.@+-])*)?$`)
 	port, err := strconv.ParseUint(cmp.Or(e.port, "1"), 10, 16)
 	switch {
 	case e.host == "":

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -22,24 +20,24 @@ type Provider[C any] struct {
 
 // Serve answers the CLI until it hangs up.
 func (p Provider[C]) Serve(address string) error {
-	// The library otherwise formats a dozen lines for each call, which the CLI
-	// parses and throws away.
-	if !slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }) {
-		if err := os.Setenv("TF_LOG_SDK", "off"); err != nil {
-			return err
-		}
+	if err := quietLibrary(); err != nil {
+		return err
 	}
-	return tf6server.Serve(address, p.Server)
+	beginApply := spareTheRuntime()
+	return tf6server.Serve(address, func() tfprotov6.ProviderServer { return &server[C]{provider: p, beginApply: beginApply} })
 }
 
 // Server returns the provider's side of the protocol.
-func (p Provider[C]) Server() tfprotov6.ProviderServer { return &server[C]{provider: p} }
+func (p Provider[C]) Server() tfprotov6.ProviderServer {
+	return &server[C]{provider: p, beginApply: func() {}}
+}
 
 // server reports every failure as a diagnostic. An error from one of its
 // methods would read as a crash of the plugin.
 type server[C any] struct {
 	unsupported
-	provider Provider[C]
+	provider   Provider[C]
+	beginApply func()
 }
 
 var (
@@ -163,6 +161,7 @@ func (s *server[C]) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanR
 }
 
 func (s *server[C]) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	s.beginApply()
 	resp := &tfprotov6.ApplyResourceChangeResponse{NewState: req.PriorState, Private: req.PlannedPrivate}
 	resp.Diagnostics = s.onResource(ctx, "apply", req.TypeName, func(ctx context.Context, r ResourceType) error {
 		return r.apply(ctx, req, resp)

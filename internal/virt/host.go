@@ -2,6 +2,7 @@ package virt
 
 import (
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,11 +29,12 @@ func (c *Client) DomainCapabilities(ctx context.Context, emulator, arch, machine
 
 func fact[T any](ctx context.Context, c *Client, key string, rpc func(*libvirt.Libvirt) (string, error)) (*T, error) {
 	return Once(ctx, c, key, func(ctx context.Context) (*T, error) {
-		tree, err := c.document(ctx, rpc)
+		text, err := query(ctx, c, rpc)
 		if err != nil {
 			return nil, err
 		}
-		return xmltree.As[T](tree)
+		parsed := new(T)
+		return parsed, xml.Unmarshal([]byte(text), parsed)
 	})
 }
 
