@@ -79,7 +79,7 @@ func TestGuestBootsAndDestroyLeavesNothing(t *testing.T) {
 }
 
 func TestPlanIsEmptyOnAnotherComputer(t *testing.T) {
-	eachCLI(t, func(t *testing.T, l *lab) {
+	eachCLI(t, func(_ *testing.T, l *lab) {
 		l.apply(fmt.Sprintf(wholeMachine, true))
 
 		l.changeComputer()

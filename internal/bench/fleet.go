@@ -15,7 +15,7 @@ var configs embed.FS
 const (
 	addedRoundTrip = 50 * time.Millisecond
 	// patience is the time after which a fleet is not made again.
-	patience = time.Minute
+	patience = 2 * time.Minute
 )
 
 var emptyPlan = []string{"plan", "-json", "-detailed-exitcode"}

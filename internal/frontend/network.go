@@ -21,12 +21,13 @@ type Network struct {
 	Consent
 }
 
-func (n *Network) shared() *Network { return n }
+// Shared returns this part of a model that embeds it.
+func (n *Network) Shared() *Network { return n }
 
 // NetworkModel embeds [Network], and translates the rest of itself.
 type NetworkModel[M any] interface {
 	*M
-	shared() *Network
+	Shared() *Network
 	// Render returns the definitions that the prior model, which may be nil, and this
 	// one stand for.
 	Render(ctx context.Context, prior *M) (last, desired *etree.Element, err error)
@@ -41,13 +42,13 @@ type NetworkModel[M any] interface {
 type Networks[M any, P NetworkModel[M]] struct{ *Host }
 
 func (r Networks[M, P]) handle(m P) virt.Network {
-	return r.Client.Network(UUID(m.shared().ID), m.shared().Name.Get())
+	return r.Client.Network(UUID(m.Shared().ID), m.Shared().Name.Get())
 }
 
-func (Networks[M, P]) about(m P, err error) error { return About("network", m.shared().Name, err) }
+func (Networks[M, P]) about(m P, err error) error { return About("network", m.Shared().Name, err) }
 
 func (r Networks[M, P]) spec(ctx context.Context, prior *M, m P) (spec network.Spec, err error) {
-	spec = network.Spec{Autostart: m.shared().Autostart.Get(), AllowRestart: r.Allows(m.shared().Consent)}
+	spec = network.Spec{Autostart: m.Shared().Autostart.Get(), AllowRestart: r.Allows(m.Shared().Consent)}
 	spec.Last, spec.Desired, err = m.Render(ctx, prior)
 	return spec, err
 }
@@ -55,7 +56,7 @@ func (r Networks[M, P]) spec(ctx context.Context, prior *M, m P) (spec network.S
 // PlanUpdate warns of what cannot be live. It takes the best guess of what the
 // apply will be given, or nil if there is none.
 func (r Networks[M, P]) PlanUpdate(ctx context.Context, c *tf.Change[M], assumed *M) error {
-	planned, prior := P(c.Planned).shared(), P(c.Prior).shared()
+	planned, prior := P(c.Planned).Shared(), P(c.Prior).Shared()
 	if !c.Differs() && !r.RestartIsDue(planned.Consent, prior.Consent) {
 		return nil
 	}
@@ -82,7 +83,7 @@ func (r Networks[M, P]) Create(ctx context.Context, c *tf.Change[M]) (*M, error)
 	if created.UUID() == uuid.Nil {
 		return nil, r.about(c.Planned, err)
 	}
-	P(c.Planned).shared().ID.Set(created.UUID().String())
+	P(c.Planned).Shared().ID.Set(created.UUID().String())
 	if err == nil {
 		err = r.settle(ctx, c, nil)
 	}
@@ -111,8 +112,8 @@ func (r Networks[M, P]) settle(ctx context.Context, c *tf.Change[M], before *etr
 		if err != nil {
 			return err
 		}
-		m.shared().Autostart.Settle(status.Autostart)
-		m.shared().PendingRestart.Settle(tf.KnownEach(status.Pending()))
+		m.Shared().Autostart.Settle(status.Autostart)
+		m.Shared().PendingRestart.Settle(tf.KnownEach(status.Pending()))
 		return m.Settle(ctx, c.Prior, before, status.Persistent)
 	})
 }
@@ -122,7 +123,7 @@ func (r Networks[M, P]) Read(ctx context.Context, m *M) (bool, error) {
 	if r.Client == nil {
 		return true, nil
 	}
-	return Existence("network", P(m).shared().Name, r.refresh(ctx, m))
+	return Existence("network", P(m).Shared().Name, r.refresh(ctx, m))
 }
 
 func (r Networks[M, P]) refresh(ctx context.Context, m P) error {
@@ -130,9 +131,9 @@ func (r Networks[M, P]) refresh(ctx context.Context, m P) error {
 	if err != nil {
 		return err
 	}
-	m.shared().Autostart.Set(status.Autostart)
-	m.shared().Active.Set(status.Serving() && !status.HalfEdited())
-	m.shared().PendingRestart.Set(tf.KnownEach(status.Pending()))
+	m.Shared().Autostart.Set(status.Autostart)
+	m.Shared().Active.Set(status.Serving() && !status.HalfEdited())
+	m.Shared().PendingRestart.Set(tf.KnownEach(status.Pending()))
 	return m.Drift(ctx, status)
 }
 
