@@ -105,17 +105,16 @@ func (r Networks[M, P]) Update(ctx context.Context, c *tf.Change[M]) (*M, error)
 	return c.Planned, r.about(c.Prior, r.settle(ctx, c, before.Persistent))
 }
 
+// settle goes on after a cancellation, for the change has been made.
 func (r Networks[M, P]) settle(ctx context.Context, c *tf.Change[M], before *etree.Element) error {
 	m := P(c.Planned)
-	return virt.CleanUp(ctx, nil, func(ctx context.Context) error {
-		status, err := network.Inspect(ctx, r.handle(m))
-		if err != nil {
-			return err
-		}
-		m.Shared().Autostart.Settle(status.Autostart)
-		m.Shared().PendingRestart.Settle(tf.KnownEach(status.Pending()))
-		return m.Settle(ctx, c.Prior, before, status.Persistent)
-	})
+	status, err := network.Inspect(context.WithoutCancel(ctx), r.handle(m))
+	if err != nil {
+		return err
+	}
+	m.Shared().Autostart.Settle(status.Autostart)
+	m.Shared().PendingRestart.Settle(tf.KnownEach(status.Pending()))
+	return m.Settle(ctx, c.Prior, before, status.Persistent)
 }
 
 // Read brings the state up to date.

@@ -28,13 +28,11 @@ func (h *Host) CreatePool(ctx context.Context, definition *etree.Element, option
 
 // SettlePool calls settle even after a cancellation, for the change has been made.
 func SettlePool(ctx context.Context, pool virt.Pool, settle func(storage.PoolStatus) error) error {
-	return virt.CleanUp(ctx, nil, func(ctx context.Context) error {
-		status, err := storage.InspectPool(ctx, pool)
-		if err != nil {
-			return err
-		}
-		return settle(status)
-	})
+	status, err := storage.InspectPool(context.WithoutCancel(ctx), pool)
+	if err != nil {
+		return err
+	}
+	return settle(status)
 }
 
 // FindPool returns the definition of a pool that is to be imported.

@@ -22,6 +22,11 @@ func Delete(ctx context.Context, volume virt.Volume) error {
 		return err
 	}
 	path := described.Target.Path
+	// This search can wait for a pool, so the one for users comes after it.
+	overlays, err := Overlays(ctx, client, path)
+	if err != nil {
+		return err
+	}
 	users, err := domain.Users(ctx, client, path, virt.Everything)
 	if err != nil {
 		return err
@@ -29,7 +34,7 @@ func Delete(ctx context.Context, volume virt.Volume) error {
 	if err := checkUsers(users); err != nil {
 		return err
 	}
-	if err := checkOverlays(ctx, client, path); err != nil {
+	if err := checkOverlays(ctx, overlays); err != nil {
 		return err
 	}
 	for _, user := range users {
@@ -57,11 +62,7 @@ func checkUsers(users []domain.User) error {
 	return nil
 }
 
-func checkOverlays(ctx context.Context, client *virt.Client, path string) error {
-	overlays, err := Overlays(ctx, client, path)
-	if err != nil {
-		return err
-	}
+func checkOverlays(ctx context.Context, overlays []virt.Volume) error {
 	for _, overlay := range overlays {
 		if remains, err := discardOverlay(ctx, overlay); err != nil {
 			return err

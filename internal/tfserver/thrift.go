@@ -22,6 +22,9 @@ func quietLibrary() error {
 // mostly waits, so idle threads and frequent collections are a good part of its cost.
 // An apply may decompress several images at once, and calls restore.
 func spareTheRuntime() (restore func()) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMAXPROCS") != "" {
+		return func() {} // The user has chosen.
+	}
 	const gcPercent = 300
 	threads, percent := runtime.GOMAXPROCS(1), debug.SetGCPercent(gcPercent)
 	return sync.OnceFunc(func() {

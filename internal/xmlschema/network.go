@@ -47,6 +47,14 @@ func (r networks) Plan(ctx context.Context, c *tf.Change[networkModel]) error {
 	return r.PlanUpdate(ctx, c, &assumed)
 }
 
+func (r networks) Create(ctx context.Context, c *tf.Change[networkModel]) (*networkModel, error) {
+	m, err := r.Networks.Create(ctx, c)
+	if m != nil {
+		m.UUID = m.ID
+	}
+	return m, err
+}
+
 func (m *networkModel) Render(_ context.Context, prior *networkModel) (last, desired *etree.Element, err error) {
 	if desired, err = networkXML.render(m.Name, m.Definition.Get()); err == nil && prior != nil {
 		last, err = networkXML.renderLast(m.Name, prior.mirror, m.mirror)
@@ -55,7 +63,6 @@ func (m *networkModel) Render(_ context.Context, prior *networkModel) (last, des
 }
 
 func (m *networkModel) Settle(ctx context.Context, prior *networkModel, before, after *etree.Element) (err error) {
-	m.UUID = m.ID
 	if bridge := m.Definition.Get().Object("bridge"); bridge != nil && !isSet(bridge["name"]) {
 		bridge["name"] = xmltree.Get(after, "bridge/@name")
 	}

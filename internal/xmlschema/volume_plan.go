@@ -78,7 +78,7 @@ func (r volumes) planRefill(ctx context.Context, c *tf.Change[volumeModel]) erro
 		return nil
 	}
 	r.forwardSeed(ctx, planned.content().URL.Get())
-	users, err := domain.Users(ctx, r.Client, c.Prior.Path.Get(), virt.Everything)
+	users, err := domain.Users(ctx, r.Client, c.Prior.Path.Get(), virt.News)
 	if slices.ContainsFunc(users, func(user domain.User) bool { return !user.Medium }) && !c.Prior.Definition.Imported() {
 		c.Replace("create")
 	}
