@@ -20,24 +20,6 @@ const (
 
 var emptyPlan = []string{"plan", "-json", "-detailed-exitcode"}
 
-// persist measures the first run that succeeds, for the refresh of another build
-// may fail or hang at times. Ours gets one try.
-func (l *lab) persist(ctx context.Context, args ...string) (sample, error) {
-	const tries, hang = 15, 90 * time.Second
-	if l.subject.ours {
-		s, _, err := l.measure(ctx, args...)
-		return s, err
-	}
-	for failed := 0; ; failed++ {
-		bounded, cancel := context.WithTimeout(ctx, hang)
-		s, _, err := l.measure(bounded, args...)
-		if cancel(); err == nil || failed == tries || ctx.Err() != nil {
-			s.note = cell("after %d failures", int64(failed))
-			return s, err
-		}
-	}
-}
-
 // rackSize is the most that one count makes. The CLI reads all of a resource's
 // instances for each reference to one, and joins each to each in its graph, so a
 // larger fleet is made of several racks.
@@ -69,7 +51,7 @@ func fleet(size int) func(context.Context, *lab) error {
 		}
 		var applies, plans, distantPlans, destroys []sample
 		for began := time.Now(); len(applies) < l.runs && time.Since(began) < patience; {
-			applied, _, err := l.apply(ctx)
+			applied, err := l.watch(ctx, "apply", "-auto-approve", "-json")
 			if err != nil {
 				return err
 			}

@@ -92,7 +92,7 @@ func run(ctx context.Context, otherClassic, otherXML, only string, runs, large i
 	for _, benchmark := range benchmarks(classic, xml, large) {
 		for _, s := range benchmark.subjects {
 			if name := benchmark.name + "/" + s.name; selected.MatchString(name) {
-				if err := b.inLab(ctx, s, benchmark.run); err != nil {
+				if err := b.attempt(ctx, name, s, benchmark.run); err != nil {
 					if ctx.Err() != nil || s.ours {
 						return fmt.Errorf("%s: %w", name, err)
 					}

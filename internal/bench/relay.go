@@ -16,6 +16,8 @@ type relay struct {
 	calls    atomic.Int64
 	// roundTrip is added to each call, in nanoseconds.
 	roundTrip atomic.Int64
+	// alarm, if there is one, is put off by each call.
+	alarm atomic.Pointer[time.Timer]
 }
 
 func startRelay(ctx context.Context, socket, daemon string) (*relay, error) {
@@ -61,6 +63,9 @@ func (r *relay) serve(ctx context.Context, client net.Conn, socket string) {
 			}
 			if bytes.Kind() == wire.Call {
 				r.calls.Add(1)
+				if alarm := r.alarm.Load(); alarm != nil {
+					alarm.Reset(stall)
+				}
 			}
 			travelling <- packet{bytes, time.Now().Add(time.Duration(r.roundTrip.Load()))}
 		}
