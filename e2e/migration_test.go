@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -143,7 +145,9 @@ func TestStateOfOlderShapesIsUpgraded(t *testing.T) {
 		recorded071.migrate(l)
 		state, err := os.ReadFile(filepath.Join(l.workspace.Dir, "terraform.tfstate"))
 		require.NoError(t, err)
-		older := edited(l, strings.Join(strings.Fields(string(state)), " "), `"cpu":[{"mode":"custom"}]`, `"cpu":{"mode":"custom"},"long_gone":1`)
+		var compact bytes.Buffer
+		require.NoError(t, json.Compact(&compact, state)) // Terraform indents it.
+		older := edited(l, compact.String(), `"cpu":[{"mode":"custom"}]`, `"cpu":{"mode":"custom"},"long_gone":1`)
 		older = edited(l, older, `"fw_cfg_name":"opt/com.coreos/config",`, "")
 		older = edited(l, older, `"tpm":[],`, "")
 		l.writeFile("terraform.tfstate", older)
