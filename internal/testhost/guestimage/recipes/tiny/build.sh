@@ -65,7 +65,9 @@ ln -s /bin/busybox root/sbin/modprobe
 
 # Not compressed: an emulated CPU reads the extra bytes faster than it inflates them.
 (cd root && find . | cpio --quiet -o -H newc -R 0:0) >"$out/initrd"
-echo "$fast_boot" >"$out/cmdline"
+# Under emulation on a busy machine, a second CPU that starts with the kernel now and
+# then loses its timer, which hangs the boot. So init starts the other CPUs.
+echo "$fast_boot maxcpus=1" >"$out/cmdline"
 
 make_boot_filesystem disk.raw
 qemu-img convert -f raw -O qcow2 disk.raw "$out/disk.qcow2"
